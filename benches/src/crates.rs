@@ -7,7 +7,7 @@ use fuzzy_relation::{Bandwidth, Distances, Gaussian, OwnVote, Relation, Weights,
 use grey_lattice::{Discernibility, GreyTable};
 use table_io::{Options, Sheet};
 use trisect::model::{Method, Model};
-use trisect::regions::{Settings, Study, degrees};
+use trisect::regions::{Inference, Study, degrees};
 use trisect::rules::Mined;
 use trisect::{Cases, Roles};
 use trisect_progress::Silent;
@@ -104,7 +104,7 @@ fn verbs(criterion: &mut Criterion) {
             b.iter(|| model.predict(cases.attributes(), &Silent).unwrap())
         });
         group.bench_function("regions", |b| {
-            b.iter(|| degrees(&study, &Settings::default(), &Silent).unwrap())
+            b.iter(|| degrees(&study, &Inference::default(), &Silent).unwrap())
         });
         group.bench_function("rules", |b| b.iter(|| Mined::at_a_glance(&cases, &Silent).unwrap()));
         group.bench_function("reduce", |b| b.iter(|| pairs.reduct(&Silent).unwrap()));

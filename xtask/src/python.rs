@@ -7,9 +7,22 @@ use anyhow::{Context, Result, ensure};
 
 use crate::root;
 
-/// The Rust tests, and then the Python ones on a debug build of the package.
+/// The Rust tests, and then the Python ones on a debug build of the package. The tests that need
+/// something from outside the project are ignored by cargo, and run here if it is at hand.
 pub fn test() -> Result<()> {
     succeed(cargo().args(["test", "--locked"]))?;
+    let is_installed = |program| Command::new(program).arg("--version").output().is_ok();
+    for (prefix, can_run) in [
+        ("on_public_tables_", trisect_test_support::public_folder().is_dir()),
+        ("in_chromium_", is_installed("chromium")),
+        ("in_sqlite3_", is_installed("sqlite3")),
+    ] {
+        if can_run {
+            succeed(cargo().args(["test", "--locked", "--tests", "--", "--ignored", prefix]))?;
+        } else {
+            eprintln!("the tests named {prefix}* stay ignored: what they need is not here");
+        }
+    }
     let python = with_package("python", &["--group", "dev"], &[])?;
     succeed(Command::new(python).args(["-m", "pytest", "-q"]).current_dir(root()))
 }

@@ -5,9 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use trisect_progress::{Cancelled, Observer};
-
-use crate::output::printable;
+use trisect::{Cancelled, Listener, Note, Observer, printable};
 
 /// Quick work shows no bar.
 const BAR_AFTER: Duration = Duration::from_millis(500);
@@ -37,7 +35,7 @@ impl Console {
         _ = writeln!(stderr(), "{}", printable(line.as_ref()));
     }
 
-    pub fn note(&self, note: impl AsRef<str>) {
+    pub fn remark(&self, note: impl AsRef<str>) {
         if !self.quiet {
             self.say(format!("note: {}", note.as_ref()));
         }
@@ -82,31 +80,8 @@ impl Observer for Console {
     }
 }
 
-/// `1 row` or `2 rows`.
-pub fn count(number: usize, noun: &str) -> String {
-    let ending = if number == 1 {
-        ""
-    } else if noun.ends_with('s') {
-        "es"
-    } else {
-        "s"
-    };
-    format!("{number} {noun}{ending}")
-}
-
-/// Some names in quotes, and how many more there are.
-pub fn list<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<_> =
-        names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
-    let more = if names.len() > SHOWN {
-        format!(" and {} more", names.len() - SHOWN)
-    } else {
-        String::new()
-    };
-    shown.join(", ") + &more
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+impl Listener for Console {
+    fn note(&self, note: Note) {
+        self.remark(note.text);
+    }
 }

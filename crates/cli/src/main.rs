@@ -2,12 +2,11 @@
 
 mod console;
 mod flags;
-mod input;
-mod new_rows;
 mod output;
+mod usage;
 mod verbs;
 
-use std::io;
+use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
@@ -34,22 +33,6 @@ struct Cli {
     quiet: bool,
 }
 
-/// Flags that make no sense, as opposed to data that does not.
-#[derive(Debug)]
-struct Usage(String);
-
-impl std::fmt::Display for Usage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
-
-fn usage(problem: impl ToString) -> anyhow::Error {
-    Usage(problem.to_string()).into()
-}
-
 fn run(cli: Cli) -> anyhow::Result<()> {
     let threads = cli.threads.map_or(0, |threads| threads.get().min(1024));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
@@ -59,12 +42,11 @@ fn run(cli: Cli) -> anyhow::Result<()> {
 
 fn main() -> ExitCode {
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    if let Some(trisect::Error::Write { cause, .. }) = error.downcast_ref()
+        && cause.kind() == ErrorKind::BrokenPipe
     {
         return ExitCode::SUCCESS;
     }
     Console::new(false).say(format!("error: {error:#}"));
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    ExitCode::from(if usage::is_usage(&error) { 2 } else { 1 })
 }

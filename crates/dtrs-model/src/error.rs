@@ -1,6 +1,7 @@
 /// Why settings were refused or degrees could not be computed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error("the thresholds need 0 ≤ β < α ≤ 1, but α = {alpha} and β = {beta}")]
     Thresholds { alpha: f64, beta: f64 },
@@ -17,6 +18,7 @@ pub enum Error {
         "an exact relation has one end and an interval relation two, of one shape, summed over the estimator's weights"
     )]
     Ends,
+    #[cfg(feature = "relations")]
     #[error(transparent)]
     Relation(#[from] fuzzy_relation::Error),
 }

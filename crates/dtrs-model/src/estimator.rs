@@ -58,6 +58,11 @@ enum Form {
 impl Estimator {
     /// `prior` has a weight for each reference row, and need not sum to 1. `division` is given
     /// for an interval relation, and only then.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Membership`] for a degree outside 0 to 1, and [`Error::Relation`] for a class or a
+    /// weight that is not valid.
     pub fn new(
         events: &Events,
         prior: Option<&[f64]>,
@@ -136,6 +141,11 @@ impl Estimator {
     }
 
     /// The probabilities of every query row, in memory that is linear in the rows.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Ends`] if the ends do not fit this estimator, and [`Error::Relation`] if summing
+    /// fails or is cancelled.
     pub fn estimate(
         &self,
         ends: &[&dyn Relation],
@@ -153,6 +163,10 @@ impl Estimator {
     }
 
     /// The probabilities for sums over [these weights](Self::weights).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Ends`] if the sums are not those of this estimator's weights.
     pub fn from_sums(&self, ends: &[&Sums]) -> Result<Inclusion, Error> {
         self.expect_ends(ends.iter().map(|sums| {
             if sums.width() == self.weights.width() { sums.rows() } else { usize::MAX }
@@ -164,6 +178,11 @@ impl Estimator {
 
     /// Recomputes, by the definition, the rows with a probability within the relation's
     /// [rounding](Relation::rounding) of one of `edges`, so that rounding decides no action.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Ends`] if the ends do not fit this estimator, and [`Error::Relation`] if summing
+    /// fails or is cancelled.
     pub fn settle(
         &self,
         inclusion: &mut Inclusion,

@@ -21,6 +21,11 @@ pub struct Inclusion {
 impl Inclusion {
     /// I(u, D) = Σ R(u, v) over v in D, divided by Σ R(u, v) over all v that have a class.
     /// An [`Estimator`] adds a prior and interval relations.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Membership`] for a degree outside 0 to 1, and [`Error::Relation`] for a class or a
+    /// weight that is not valid, or if summing fails or is cancelled.
     pub fn new(
         relation: &dyn Relation,
         events: &Events,

@@ -1,4 +1,4 @@
-use fuzzy_relation::Interval;
+use irv_table::Interval;
 
 use crate::{Action, Error, Loss, Losses};
 
@@ -23,6 +23,10 @@ pub struct IntervalLosses {
 
 impl IntervalLosses {
     /// The lower ends must be valid [`Losses`], and so must the upper ends.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Losses::new`], at either end.
     pub fn new(
         accept: Loss<Interval>,
         defer: Loss<Interval>,

@@ -6,7 +6,8 @@
 //! model ([`Thresholds::PAWLAK`]) or Ziarko's (any other thresholds).
 //!
 //! An [`Estimator`] adds a prior over the rows, fuzzy events and interval relations, and
-//! [`IntervalLosses`] costs that are known only as ranges.
+//! [`IntervalLosses`] costs that are known only as ranges. Losses and thresholds need no
+//! relation: with `default-features = false`, the crate has them alone, and no vector code.
 //!
 //! ```
 //! use dtrs_model::{Events, Inclusion, Losses};
@@ -27,9 +28,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "relations")]
 mod blend;
 mod error;
+#[cfg(feature = "relations")]
 mod estimator;
+#[cfg(feature = "relations")]
 mod inclusion;
 mod interval_losses;
 mod losses;
@@ -37,7 +41,9 @@ mod regions;
 mod thresholds;
 
 pub use error::Error;
+#[cfg(feature = "relations")]
 pub use estimator::{Division, Estimator, Events};
+#[cfg(feature = "relations")]
 pub use inclusion::Inclusion;
 pub use interval_losses::{IntervalLosses, Order};
 pub use losses::{Loss, Losses};

@@ -15,6 +15,11 @@ pub struct Losses([Loss; 3]);
 
 impl Losses {
     /// Requires 0 ≤ λPP ≤ λBP < λNP and 0 ≤ λNN ≤ λBN < λPN.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Loss`] for a cost that is negative or not finite, and [`Error::LossOrder`] for
+    /// costs that are out of order.
     pub fn new(accept: Loss, defer: Loss, reject: Loss) -> Result<Self, Error> {
         let inside = [
             ("true-accept", accept.inside),
@@ -51,6 +56,10 @@ impl Losses {
     }
 
     /// The usual case: right answers are free, and deferring costs the same either way.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Losses::new`].
     pub fn of_mistakes(false_accept: f64, false_reject: f64, defer: f64) -> Result<Self, Error> {
         Self::new(
             Loss { inside: 0.0, outside: false_accept },

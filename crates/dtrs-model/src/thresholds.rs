@@ -45,6 +45,10 @@ impl Thresholds {
     pub const PAWLAK: Self = Self { alpha: 1.0, beta: 0.0 };
 
     /// Requires 0 ≤ β < α ≤ 1. Only [losses](crate::Losses::thresholds) can make the two equal.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Thresholds`] for any other pair.
     pub fn new(alpha: f64, beta: f64) -> Result<Self, Error> {
         if 0.0 <= beta && beta < alpha && alpha <= 1.0 {
             Ok(Self { alpha, beta })

@@ -26,11 +26,19 @@ pub struct Triple {
 }
 
 /// Finds a row u with R(u, u) ≠ 1.
+///
+/// # Errors
+///
+/// [`Error::NotSquare`] unless the matrix is square.
 pub fn reflexive(degrees: &DMatrix<f64>) -> Result<Option<usize>, Error> {
     Ok((0..side(degrees)?).find(|&u| degrees[(u, u)] < 1.0 - TOLERANCE))
 }
 
 /// Finds rows u and v with R(u, v) ≠ R(v, u).
+///
+/// # Errors
+///
+/// [`Error::NotSquare`] unless the matrix is square.
 pub fn symmetric(degrees: &DMatrix<f64>) -> Result<Option<[usize; 2]>, Error> {
     let n = side(degrees)?;
     let mut pairs = (0..n).flat_map(|u| (u + 1..n).map(move |v| [u, v]));
@@ -38,6 +46,11 @@ pub fn symmetric(degrees: &DMatrix<f64>) -> Result<Option<[usize; 2]>, Error> {
 }
 
 /// Finds rows that break T-transitivity. The time is cubic in the rows.
+///
+/// # Errors
+///
+/// [`Error::NotSquare`] unless the matrix is square, and [`Error::Cancelled`] if the observer
+/// cancels.
 pub fn transitive(
     degrees: &DMatrix<f64>,
     tnorm: &impl TNorm,

@@ -12,6 +12,10 @@ use crate::{Error, Relation};
 pub const MAX_MATRIX_CELLS: usize = 400_000_000;
 
 /// Every degree of a relation, with a row per query row. It is built in parallel.
+///
+/// # Errors
+///
+/// [`Error::MatrixTooLarge`] past [`MAX_MATRIX_CELLS`].
 pub fn matrix(relation: &dyn Relation) -> Result<DMatrix<f64>, Error> {
     build(relation.queries(), relation.references(), |queries, references, tile| {
         relation.fill_tile(queries, references, tile);
@@ -50,6 +54,10 @@ fn allocate(rows: usize, columns: usize) -> Result<Vec<f64>, Error> {
 }
 
 /// The information granule of a query row: the fuzzy set of reference rows related to it.
+///
+/// # Errors
+///
+/// [`Error::Table`] if there is no such row.
 pub fn granule(relation: &dyn Relation, query: usize) -> Result<Vec<f64>, Error> {
     expect_query(relation, query)?;
     let mut degrees = vec![0.0; relation.references()];
@@ -73,6 +81,11 @@ pub struct Dense {
 
 impl Dense {
     /// A relation of a set of rows to itself.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSquare`] unless the matrix is square, and [`Error::Degree`] for a degree outside
+    /// 0 to 1.
     pub fn within(degrees: DMatrix<f64>) -> Result<Self, Error> {
         let (rows, columns) = degrees.shape();
         if rows != columns {
@@ -82,6 +95,10 @@ impl Dense {
     }
 
     /// A relation of one set of rows, the matrix's rows, to another, its columns.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Degree`] for a degree outside 0 to 1.
     pub fn between(degrees: DMatrix<f64>) -> Result<Self, Error> {
         validate(&degrees)?;
         Ok(Self { degrees, square: false })

@@ -1,17 +1,18 @@
-use irv_table::Kind;
+use irv_table::ColumnKind;
 
 /// Why a relation could not be built or read.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error("δ must be a finite number above 0, not {0}")]
     Bandwidth(f64),
     #[error(
         "column {column:?} holds {kind} cells, which have a least and a greatest distance but no single one"
     )]
-    Inexact { column: String, kind: Kind },
+    Inexact { column: String, kind: ColumnKind },
     #[error("column {column:?} is {query} in the query rows but {reference} in the reference rows")]
-    KindMismatch { column: String, query: Kind, reference: Kind },
+    KindMismatch { column: String, query: ColumnKind, reference: ColumnKind },
     #[error(
         "a matrix of {rows} × {columns} degrees needs {:.1} GB, which is too large; \
          take fewer rows (sums and regions need no matrix)",

@@ -14,6 +14,10 @@ pub struct Bandwidth(f64);
 
 impl Bandwidth {
     /// Validates δ. The paper takes δ ≤ 1, which nothing here needs.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Bandwidth`] unless δ is finite and above 0.
     pub fn new(delta: f64) -> Result<Self, Error> {
         if delta.is_finite() && delta > 0.0 {
             Ok(Self(delta))
@@ -51,6 +55,10 @@ impl<'a> Gaussian<'a> {
     }
 
     /// [`Relation::sums`] at several bandwidths, with each distance computed once.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Relation::sums`].
     pub fn sums_at(
         distances: &Distances,
         bandwidths: &[Bandwidth],
@@ -64,6 +72,10 @@ impl<'a> Gaussian<'a> {
     /// Sums whose shares are within a tolerance of those of [`Relation::sums`], and on the same
     /// side of the caller's thresholds. For a large table of complete numbers, this can be many
     /// times quicker. Where it would not be, they are the exact sums.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Relation::sums`].
     pub fn sums_within(
         &self,
         tolerance: Tolerance,
@@ -79,6 +91,10 @@ impl<'a> Gaussian<'a> {
     }
 
     /// [`sums_at`](Self::sums_at) for some query rows only, in the order given.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Relation::sums`], and [`Error::Table`] if there is no such row.
     pub fn sums_of_rows_at(
         queries: &[usize],
         distances: &Distances,

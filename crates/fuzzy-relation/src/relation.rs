@@ -34,6 +34,11 @@ pub trait Relation: Sync {
     fn fill_tile(&self, queries: Range<usize>, references: Range<usize>, tile: &mut [f64]);
 
     /// R·W, without storing R. The result does not depend on the number of threads.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Degree`] for a degree outside 0 to 1, [`Error::WeightCount`] unless there is a
+    /// weight per reference row, and [`Error::Cancelled`] if the observer cancels.
     fn sums(
         &self,
         weights: &Weights,
@@ -50,6 +55,10 @@ pub trait Relation: Sync {
     }
 
     /// One row of R·W, straight from the definition.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`sums`](Self::sums), and [`Error::Table`] if there is no such row.
     fn row_sums(&self, query: usize, weights: &Weights, own: OwnVote) -> Result<Sums, Error> {
         expect_query(self, query)?;
         weights.expect_rows(self.references())?;

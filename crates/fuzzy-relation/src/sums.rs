@@ -20,6 +20,10 @@ pub struct Weights {
 
 impl Weights {
     /// Each row counts once for its class, given as a number below `count` or [`MISSING`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Class`] for any other number.
     pub fn classes(classes: Vec<u32>, count: usize) -> Result<Self, Error> {
         match classes.iter().position(|&class| class != MISSING && class as usize >= count) {
             Some(row) => Err(Error::Class { row, classes: count }),
@@ -29,6 +33,11 @@ impl Weights {
 
     /// Gives the rows factors, in place of any that they had. Each factor has a finite,
     /// non-negative value per row. A row whose factors are all 0 is no evidence.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WeightCount`] for a factor of another length, and [`Error::Weight`] for a value
+    /// that is negative or not finite.
     pub fn with_factors(mut self, mut factors: Vec<Vec<f64>>) -> Result<Self, Error> {
         for factor in &factors {
             if factor.len() != self.rows() {

@@ -81,6 +81,10 @@ impl Context {
     }
 
     /// The number of concepts, if it is at most `limit`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooManyConcepts`] past the limit, and [`Error::Cancelled`] if the observer cancels.
     pub fn count(&self, limit: usize, observer: &dyn Observer) -> Result<usize, Error> {
         const STRIDE: usize = 1 << 12;
         observer.begin("counting concepts, up to the limit", limit as u64);
@@ -100,6 +104,10 @@ impl Context {
     }
 
     /// The rows of all the concepts, if those are at most `limit`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooManyConcepts`] past the limit, and [`Error::Cancelled`] if the observer cancels.
     pub fn extents(&self, limit: usize, observer: &dyn Observer) -> Result<Vec<Vec<usize>>, Error> {
         let mut extents = Vec::with_capacity(self.count(limit, observer)?);
         _ = self.for_each(|rows| {
@@ -110,6 +118,10 @@ impl Context {
     }
 
     /// All the concepts with their cover relation, if they are at most `limit`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooManyConcepts`] past the limit, and [`Error::Cancelled`] if the observer cancels.
     pub fn lattice(&self, limit: usize, observer: &dyn Observer) -> Result<Lattice, Error> {
         let mut concepts = Vec::with_capacity(self.count(limit, observer)?);
         _ = self.walk(|frame| {

@@ -44,6 +44,10 @@ type Plan = (Vec<String>, Vec<usize>);
 
 impl Context {
     /// For the concepts that have at least `min_extent` rows.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ContextTooLarge`] if the table has too many different numbers.
     pub fn new(table: &GreyTable, variant: Variant, min_extent: usize) -> Result<Self, Error> {
         let (rows, mut chains, mut bytes) = (table.rows(), Vec::new(), 0);
         let words = rows.div_ceil(64);

@@ -1,6 +1,7 @@
 /// Why a grey table could not be worked on.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error(
         "the lattice has more than {0} concepts; set a greater minimum extent, keep fewer columns, or round the numbers"

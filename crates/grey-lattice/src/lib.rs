@@ -33,7 +33,7 @@ pub use concepts::{Lattice, MAX_CONCEPTS};
 pub use context::{Context, Variant};
 pub use error::Error;
 pub use number::{Complement, Grey};
-pub use rank::{Criterion, Ranked, Ranking, rank};
+pub use rank::{RankCriterion, Ranked, Ranking, rank};
 pub use reduce::{Discernibility, Reduct, preserves_lattice};
 pub use scale::Scale;
 pub use screen::{Screened, screen};

@@ -5,7 +5,7 @@ use crate::{Error, Grey};
 
 /// How a column counts in a ranking.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Criterion {
+pub struct RankCriterion {
     /// Against those of the other columns.
     pub weight: f64,
     /// Whether less is better.
@@ -42,7 +42,16 @@ pub struct Ranked {
 ///
 /// A missing cell counts as the worst value in its column, so that saying nothing never pays.
 /// Among equal scores, fewer missing cells come first.
-pub fn rank(table: &Table, criteria: &[Criterion], ranking: Ranking) -> Result<Vec<Ranked>, Error> {
+///
+/// # Errors
+///
+/// [`Error::Count`] unless there is a criterion per column, [`Error::Weights`] for weights that are
+/// not valid, and [`Error::Kind`] for a column of labels.
+pub fn rank(
+    table: &Table,
+    criteria: &[RankCriterion],
+    ranking: Ranking,
+) -> Result<Vec<Ranked>, Error> {
     expect_count("criteria", table.columns().len(), criteria.len())?;
     let total: f64 = criteria.iter().map(|criterion| criterion.weight).sum();
     if !(total > 0.0

@@ -54,6 +54,10 @@ fn pairs_within(partition: &Partition) -> u64 {
 impl<'a> Discernibility<'a> {
     /// With a decision, only pairs of different classes count, and a row whose class is
     /// `u32::MAX` takes no part.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Count`] unless there is a decision per row.
     pub fn new(table: &'a GreyTable, decision: Option<&[u32]>) -> Result<Self, Error> {
         decision
             .map_or(Ok(()), |classes| expect_count("decisions", table.rows(), classes.len()))?;
@@ -98,6 +102,10 @@ impl<'a> Discernibility<'a> {
 
     /// The core, then the attribute that tells most remaining pairs apart until none remains,
     /// less those that have become redundant. It is not always a smallest reduct.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cancelled`] if the observer cancels.
     pub fn reduct(&self, observer: &dyn Observer) -> Result<Reduct, Error> {
         let (count, whole) = (self.table.attributes.len(), vec![0; self.rows.len()]);
         let of = |attributes: &mut dyn Iterator<Item = usize>| {
@@ -156,6 +164,11 @@ impl<'a> Discernibility<'a> {
     }
 
     /// Every reduct, the smallest first. It visits all pairs, so it is for small tables.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`] for too many rows or attributes, and [`Error::Cancelled`] if the
+    /// observer cancels.
     pub fn all_reducts(&self, observer: &dyn Observer) -> Result<Vec<Vec<usize>>, Error> {
         const MAX_REDUCTS: usize = 50_000;
         for (what, limit, found) in

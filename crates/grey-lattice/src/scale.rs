@@ -37,6 +37,10 @@ impl Default for Scale {
 
 impl Scale {
     /// From each grade's word and range.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Scale`] for a grade that is given twice.
     pub fn new<'a>(grades: impl IntoIterator<Item = (&'a str, Interval)>) -> Result<Self, Error> {
         let mut scale = Self { grades: Vec::new(), ambiguous: &[] };
         for (word, range) in grades {
@@ -76,6 +80,10 @@ impl Scale {
 
     /// A column of ratings as intervals. A set of ratings is their hull. The error is the first
     /// row that holds no rating.
+    ///
+    /// # Errors
+    ///
+    /// The first row whose cell is not on the scale.
     pub fn read(&self, column: &Column) -> Result<Column, usize> {
         let hull = |words: Vec<&str>| {
             let ranges: Vec<Interval> =

@@ -25,6 +25,10 @@ impl Screened {
 }
 
 /// Holds each row against a target, which has a value for some of the attributes.
+///
+/// # Errors
+///
+/// [`Error::Table`] for an absent column, and [`Error::Kind`] for one of another kind.
 pub fn screen(table: &GreyTable, target: &[(String, Value)]) -> Result<Vec<Screened>, Error> {
     let places: Vec<usize> =
         target.iter().map(|(name, _)| table.table().position(name)).collect::<Result<_, _>>()?;

@@ -140,7 +140,7 @@ proptest! {
         let column = |place: usize| {
             Column::interval(place.to_string(), cells[place].iter().map(shifted).chain([shifted(&cells[place][0]).filter(|_| place > 0)]))
         };
-        let criteria = Vec::from_iter(weights.iter().zip(&costs).map(|(&weight, &is_cost)| Criterion { weight, is_cost }));
+        let criteria = Vec::from_iter(weights.iter().zip(&costs).map(|(&weight, &is_cost)| RankCriterion { weight, is_cost }));
         let ranked = rank(&Table::new((0..3).map(column).collect()).unwrap(), &criteria, Ranking::Distance).unwrap();
         let place = |row| ranked.iter().find(|ranked| ranked.row == row).unwrap().rank;
         let ends = |row: usize| (0..3).flat_map(|a| [cells[a][row].low(), cells[a][row].high()].map(|end| if costs[a] { -end } else { end })).collect::<Vec<_>>();
@@ -167,6 +167,7 @@ fn distance_minds_by_how_much_the_ideal_is_missed() {
     )
     .unwrap();
     let ranked =
-        rank(&table, &[Criterion { weight: 1.0, is_cost: false }; 3], Ranking::Distance).unwrap();
+        rank(&table, &[RankCriterion { weight: 1.0, is_cost: false }; 3], Ranking::Distance)
+            .unwrap();
     assert_eq!(Vec::from_iter(ranked.iter().map(|ranked| ranked.row)), [0, 2, 1]);
 }

@@ -30,7 +30,8 @@ impl Cell<'_> {
 
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+#[non_exhaustive]
+pub enum ColumnKind {
     /// Numbers.
     Numeric,
     /// Dates and times, which are ordered like numbers.
@@ -43,7 +44,7 @@ pub enum Kind {
     Set,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ColumnKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Numeric => "numeric",
@@ -103,6 +104,10 @@ pub struct Interval {
 
 impl Interval {
     /// The range from `low` to `high`, which may be equal.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadInterval`] unless both ends are finite and in order.
     pub fn new(low: f64, high: f64) -> Result<Self, Error> {
         if low.is_finite() && high.is_finite() && low <= high {
             Ok(Self { low, high })

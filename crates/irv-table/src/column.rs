@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::{Cell, Error, Interval, Kind, Unit};
+use crate::{Cell, ColumnKind, Error, Interval, Unit};
 
 /// The code of a missing nominal cell.
 pub const MISSING: u32 = u32::MAX;
@@ -47,6 +47,10 @@ pub struct Column {
 
 impl Column {
     /// Validates `values`: no infinity, no category twice, and no code without a category.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Infinite`], [`Error::DuplicateCategory`] and [`Error::UnknownCode`] for those.
     pub fn new(name: impl Into<String>, mut values: Values) -> Result<Self, Error> {
         let column = name.into();
         let (categories, bad_row): (&[String], _) = match &mut values {
@@ -82,6 +86,10 @@ impl Column {
     }
 
     /// A column of numbers. `None` and NaN are missing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Infinite`] for an infinite number.
     pub fn numeric<N: Into<Option<f64>>>(
         name: impl Into<String>,
         cells: impl IntoIterator<Item = N>,
@@ -128,13 +136,13 @@ impl Column {
     }
 
     /// What the column holds.
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> ColumnKind {
         match self.values() {
-            Values::Numeric { unit: Unit::Plain, .. } => Kind::Numeric,
-            Values::Numeric { unit: Unit::Days, .. } => Kind::Date,
-            Values::Nominal { .. } => Kind::Nominal,
-            Values::Interval(_) => Kind::Interval,
-            Values::Set { .. } => Kind::Set,
+            Values::Numeric { unit: Unit::Plain, .. } => ColumnKind::Numeric,
+            Values::Numeric { unit: Unit::Days, .. } => ColumnKind::Date,
+            Values::Nominal { .. } => ColumnKind::Nominal,
+            Values::Interval(_) => ColumnKind::Interval,
+            Values::Set { .. } => ColumnKind::Set,
         }
     }
 
@@ -274,6 +282,10 @@ impl Column {
     }
 
     /// The given rows, in the given order. Categories keep their codes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`] for a row past the end.
     pub fn take(&self, rows: &[usize]) -> Result<Self, Error> {
         fn pick<T: Clone>(cells: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| cells[row].clone()).collect()

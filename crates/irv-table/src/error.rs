@@ -3,6 +3,7 @@ use std::fmt;
 /// Why a table or a column could not be built or looked up.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error("column {column:?} is infinite in row {}; give a finite number or leave it missing", row + 1)]
     Infinite { column: String, row: usize },
@@ -34,6 +35,10 @@ pub struct UnknownName {
 
 impl UnknownName {
     /// Looks `name` up among `known`. `what` says what they name, such as "column".
+    ///
+    /// # Errors
+    ///
+    /// This type, if no name is exactly `name`.
     pub fn find<S: AsRef<str>>(
         what: &'static str,
         name: &str,

@@ -25,7 +25,7 @@ mod column;
 mod error;
 mod table;
 
-pub use cell::{Cell, Interval, Kind, Unit};
+pub use cell::{Cell, ColumnKind, Interval, Unit};
 pub use column::{Column, MISSING, Values};
 pub use error::{Error, UnknownName};
 pub use table::Table;

@@ -11,6 +11,10 @@ pub struct Table {
 
 impl Table {
     /// Checks that the lengths agree and the names differ.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnequalLength`] and [`Error::DuplicateColumn`].
     pub fn new(columns: Vec<Column>) -> Result<Self, Error> {
         let rows = columns.first().map_or(0, Column::rows);
         let mut names = HashSet::default();
@@ -37,11 +41,19 @@ impl Table {
     }
 
     /// The place of a column. The error suggests the nearest name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownColumn`] if no column has the name.
     pub fn position(&self, name: &str) -> Result<usize, Error> {
         Ok(UnknownName::find("column", name, self.columns.iter().map(Column::name))?)
     }
 
     /// A column by name. The error suggests the nearest name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownColumn`] if no column has the name.
     pub fn column(&self, name: &str) -> Result<&Column, Error> {
         Ok(&self.columns[self.position(name)?])
     }
@@ -54,6 +66,10 @@ impl Table {
     }
 
     /// The given rows, in the given order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchRow`] for a row past the end.
     pub fn take(&self, rows: &[usize]) -> Result<Self, Error> {
         let columns = self.columns.iter().map(|column| column.take(rows));
         Ok(Self { columns: columns.collect::<Result<_, _>>()?, rows: rows.len() })

@@ -14,11 +14,20 @@ pub struct Condition(pub Vec<Descriptor>);
 
 impl Condition {
     /// Reads `job = cook & age > 30 & age <= 45`. The table says which attributes are numbers.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Syntax`] for a part that cannot be read, and [`Error::Table`] for an unknown
+    /// column.
     pub fn parse(text: &str, table: &Table) -> Result<Self, Error> {
         Self::parse_with(text, table, &|_| None)
     }
 
     /// [`parse`](Self::parse), where some words stand for ranges of numbers, as `2..5` does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`parse`](Self::parse).
     pub fn parse_with(text: &str, table: &Table, words: Words) -> Result<Self, Error> {
         let mut condition = Self::default();
         for part in split_outside_quotes(text, |character| character == '&') {
@@ -50,6 +59,10 @@ impl Condition {
     }
 
     /// Whether each row of a table satisfies the condition.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] for an absent column.
     pub fn matches(&self, table: &Table) -> Result<Vec<Match>, Error> {
         let mut matches = vec![Match::Certainly; table.rows()];
         for Descriptor { attribute, test } in &self.0 {

@@ -53,6 +53,11 @@ impl Counts {
 }
 
 /// The counts of a condition for each class of the decision.
+///
+/// # Errors
+///
+/// [`Error::Decision`] unless the decision has a label for each row, and [`Error::Table`] for an
+/// absent column.
 pub fn count(
     table: &Table,
     decision: &Column,
@@ -77,6 +82,10 @@ pub struct Tally {
 
 impl Tally {
     /// With no row yet.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Decision`] unless the column holds labels.
     pub fn new(decision: &Column) -> Result<Self, Error> {
         Ok(Self::over(Groups::new(decision, decision.rows())?))
     }

@@ -1,6 +1,7 @@
 /// Why rules could not be mined or a condition not be read.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error("the {name} must be {range}, not {value}")]
     Threshold { name: &'static str, range: &'static str, value: f64 },

@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range};
 
 use foldhash::HashMap;
-use irv_table::{Column, MISSING, Table, Unit, Values as Raw};
+use irv_table::{Column, MISSING, Table, Unit, Values};
 use rayon::prelude::*;
 
 use crate::binning::{self, FEW_VALUES, Point};
@@ -12,7 +12,7 @@ use crate::{Binning, Condition, Descriptor, Error, Test};
 
 /// The values that an attribute is told apart by. Each is one descriptor.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Values {
+pub enum Domain {
     /// Its categories.
     Labels(Vec<String>),
     /// Its few numbers, ascending.
@@ -22,7 +22,7 @@ pub enum Values {
     Cuts(Vec<f64>, Unit),
 }
 
-impl Values {
+impl Domain {
     fn tests(&self) -> Vec<Test> {
         match self {
             Self::Labels(labels) => labels.iter().cloned().map(Test::Is).collect(),
@@ -43,8 +43,8 @@ impl Values {
     fn learn(column: &Column, groups: &Groups, binning: &Binning) -> Result<Self, Error> {
         let given = binning.cuts.iter().rfind(|(name, _)| name == column.name());
         let (numbers, unit): (Vec<f64>, _) = match column.values() {
-            Raw::Numeric { numbers, unit } => (numbers.clone(), *unit),
-            Raw::Interval(ranges) => (
+            Values::Numeric { numbers, unit } => (numbers.clone(), *unit),
+            Values::Interval(ranges) => (
                 ranges
                     .iter()
                     .map(|range| range.map_or(f64::NAN, |range| range.midpoint()))
@@ -57,7 +57,7 @@ impl Values {
                     expected: "numbers, to be cut",
                 });
             }
-            Raw::Nominal { categories, .. } | Raw::Set { categories, .. } => {
+            Values::Nominal { categories, .. } | Values::Set { categories, .. } => {
                 return Ok(Self::Labels(categories.clone()));
             }
         };
@@ -75,7 +75,9 @@ impl Values {
         let values: Vec<f64> =
             points.chunk_by(|a, b| a.0 == b.0).map(|run| run[0].0).take(FEW_VALUES + 1).collect();
         Ok(match binning.equal_frequency {
-            _ if values.len() <= FEW_VALUES && matches!(column.values(), Raw::Numeric { .. }) => {
+            _ if values.len() <= FEW_VALUES
+                && matches!(column.values(), Values::Numeric { .. }) =>
+            {
                 Self::Numbers(values, unit)
             }
             Some(bins) => Self::Cuts(binning::equal_frequency(&points, bins, unit), unit),
@@ -87,7 +89,7 @@ impl Values {
 /// Numbered descriptors, attribute by attribute. A condition is an ascending list of those numbers.
 #[derive(Debug, Clone)]
 pub struct Language {
-    attributes: Vec<(String, Values)>,
+    attributes: Vec<(String, Domain)>,
     descriptors: Vec<Descriptor>,
     /// The first descriptor of each attribute, and then their number.
     starts: Vec<usize>,
@@ -95,20 +97,30 @@ pub struct Language {
 
 impl Language {
     /// A descriptor for each category, and for each number or bin.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Decision`] unless the decision has a label for each row. For own cuts,
+    /// [`Error::Cuts`] if one is not finite, [`Error::Table`] for an absent column, and
+    /// [`Error::Kind`] for one of another kind.
     pub fn learn(table: &Table, decision: &Column, binning: &Binning) -> Result<Self, Error> {
         binning.cuts.iter().try_for_each(|(name, _)| table.position(name).map(drop))?;
         let groups = Groups::new(decision, table.rows())?;
         let learn = |column: &Column| {
-            Ok((column.name().to_owned(), Values::learn(column, &groups, binning)?))
+            Ok((column.name().to_owned(), Domain::learn(column, &groups, binning)?))
         };
         Self::new(table.columns().par_iter().map(learn).collect::<Result<_, Error>>()?)
     }
 
     /// From each attribute's name and values.
-    pub fn new(attributes: Vec<(String, Values)>) -> Result<Self, Error> {
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cuts`] for numbers that are not finite.
+    pub fn new(attributes: Vec<(String, Domain)>) -> Result<Self, Error> {
         let (mut descriptors, mut starts) = (Vec::new(), vec![0]);
         for (name, values) in &attributes {
-            if let Values::Numbers(numbers, _) | Values::Cuts(numbers, _) = values
+            if let Domain::Numbers(numbers, _) | Domain::Cuts(numbers, _) = values
                 && !(numbers.iter().all(|number| number.is_finite())
                     && numbers.is_sorted_by(|a, b| a < b))
             {
@@ -123,7 +135,7 @@ impl Language {
     }
 
     /// Each attribute's name and values.
-    pub fn attributes(&self) -> &[(String, Values)] {
+    pub fn attributes(&self) -> &[(String, Domain)] {
         &self.attributes
     }
 
@@ -148,8 +160,12 @@ impl Language {
     }
 
     /// The cells of each attribute in a table, whose columns are matched by name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] for an absent column, and [`Error::Kind`] for one of another kind.
     pub fn cells(&self, table: &Table) -> Result<Vec<Cells>, Error> {
-        let encode = |((name, values), &first): (&(String, Values), &usize)| {
+        let encode = |((name, values), &first): (&(String, Domain), &usize)| {
             Cells::new(table.column(name)?, values, first)
         };
         self.attributes.par_iter().zip(&self.starts).map(encode).collect()
@@ -169,7 +185,7 @@ pub struct Cells {
 }
 
 impl Cells {
-    fn new(column: &Column, values: &Values, first: usize) -> Result<Self, Error> {
+    fn new(column: &Column, values: &Domain, first: usize) -> Result<Self, Error> {
         let count = values.tests().len();
         let (missing, strange) = (count as u32, count as u32 + 1);
         let (mut options, mut known) =
@@ -188,12 +204,12 @@ impl Cells {
         };
         let of_number = |number: f64| match values {
             _ if number.is_nan() || count == 0 => missing,
-            Values::Cuts(cuts, _) => cuts.partition_point(|&cut| cut < number) as u32,
-            Values::Numbers(numbers, _) => numbers
+            Domain::Cuts(cuts, _) => cuts.partition_point(|&cut| cut < number) as u32,
+            Domain::Numbers(numbers, _) => numbers
                 .iter()
                 .position(|&known| known == number)
                 .map_or(strange, |code| code as u32),
-            Values::Labels(_) => strange,
+            Domain::Labels(_) => strange,
         };
         let recode = |labels: &[String], categories: &[String]| {
             let code_of: HashMap<&String, u32> = labels.iter().zip(0..).collect();
@@ -202,14 +218,14 @@ impl Cells {
             )
         };
         let codes = match (column.values(), values) {
-            (Raw::Nominal { categories, codes }, Values::Labels(labels)) => {
+            (Values::Nominal { categories, codes }, Domain::Labels(labels)) => {
                 let recoded = recode(labels, categories);
                 codes
                     .iter()
                     .map(|&code| if code == MISSING { missing } else { recoded[code as usize] })
                     .collect()
             }
-            (Raw::Set { categories, members }, Values::Labels(labels)) => {
+            (Values::Set { categories, members }, Domain::Labels(labels)) => {
                 let recoded = recode(labels, categories);
                 let code = |members: &Vec<u32>| match members[..] {
                     [] => missing,
@@ -220,16 +236,16 @@ impl Cells {
                 };
                 members.iter().map(code).collect()
             }
-            (Raw::Numeric { numbers, .. }, Values::Cuts(..) | Values::Numbers(..)) => {
+            (Values::Numeric { numbers, .. }, Domain::Cuts(..) | Domain::Numbers(..)) => {
                 numbers.iter().copied().map(of_number).collect()
             }
-            (Raw::Interval(ranges), Values::Cuts(..) | Values::Numbers(..)) => {
+            (Values::Interval(ranges), Domain::Cuts(..) | Domain::Numbers(..)) => {
                 let code = |range: &Option<irv_table::Interval>| match (
                     range.map(|range| (range.low(), range.high())),
                     values,
                 ) {
                     (None, _) => missing,
-                    (Some((low, high)), Values::Numbers(numbers, _)) if low < high => uncertain(
+                    (Some((low, high)), Domain::Numbers(numbers, _)) if low < high => uncertain(
                         numbers
                             .iter()
                             .filter(|number| (low..=high).contains(*number))
@@ -247,7 +263,7 @@ impl Cells {
             _ if count == 0 || column.missing() == column.rows() => vec![missing; column.rows()],
             _ => {
                 let expected =
-                    if matches!(values, Values::Labels(_)) { "labels" } else { "numbers" };
+                    if matches!(values, Domain::Labels(_)) { "labels" } else { "numbers" };
                 return Err(Error::Kind { column: column.name().to_owned(), expected });
             }
         };

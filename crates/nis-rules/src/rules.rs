@@ -32,7 +32,7 @@ impl Kind {
 
 /// Condition ⇒ class.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Rule {
+pub struct DecisionRule {
     /// As which it is minimal.
     pub kind: Kind,
     /// Descriptors of a [`Language`], ascending.
@@ -56,6 +56,10 @@ pub struct Settings {
 
 impl Settings {
     /// Rules of any length and class that reach this support and accuracy.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Threshold`] for a share that is out of range.
     pub fn new(support: f64, accuracy: f64) -> Result<Self, Error> {
         least_rows(support, 1)?;
         if !(0.0 < accuracy && accuracy <= 1.0) {
@@ -70,6 +74,10 @@ impl Settings {
 }
 
 /// The fewest of `rows` that reach a support. 7 of 10 reach 0.7.
+///
+/// # Errors
+///
+/// [`Error::Threshold`] unless the support is from 0 to 1.
 pub fn least_rows(support: f64, rows: usize) -> Result<usize, Error> {
     if !(0.0..=1.0).contains(&support) {
         return Err(Error::Threshold {
@@ -110,13 +118,17 @@ impl Criterion for Thresholds {
 
 /// All minimal certain and possible rules. The certain ones come first, then the shorter, the
 /// better supported and the more accurate.
+///
+/// # Errors
+///
+/// Those of [`search`].
 pub fn mine(
     language: &Language,
     table: &Table,
     decision: &Column,
     settings: &Settings,
     observer: &dyn Observer,
-) -> Result<Vec<Rule>, Error> {
+) -> Result<Vec<DecisionRule>, Error> {
     let classes = settings.class.map_or(0..decision.categories().map_or(0, <[_]>::len), |class| {
         class..class.saturating_add(1)
     });
@@ -131,11 +143,11 @@ pub fn mine(
     search(language, table, decision, &thresholds, settings.max_length, observer, |found| {
         rules.extend(found.into_iter().map(|Found { condition, question, counts }| {
             let (kind, class) = thresholds.questions[question];
-            Rule { kind, condition, class, counts }
+            DecisionRule { kind, condition, class, counts }
         }));
         ControlFlow::Continue(())
     })?;
-    let rank = |rule: &Rule| {
+    let rank = |rule: &DecisionRule| {
         (
             rule.kind,
             rule.condition.len(),

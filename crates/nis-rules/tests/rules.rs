@@ -19,13 +19,13 @@ fn minimal(rules: &BTreeSet<Key>) -> BTreeSet<Key> {
     rules.iter().filter(|rule| !rules.iter().any(|other| is_part(other, rule))).cloned().collect()
 }
 
-fn mined(table: &Table, decision: &Column, settings: &Settings) -> (Language, Vec<Rule>) {
+fn mined(table: &Table, decision: &Column, settings: &Settings) -> (Language, Vec<DecisionRule>) {
     let language = Language::learn(table, decision, &Binning::default()).unwrap();
     let rules = mine(&language, table, decision, settings, &Silent).unwrap();
     (language, rules)
 }
 
-fn keys(rules: &[Rule]) -> BTreeSet<Key> {
+fn keys(rules: &[DecisionRule]) -> BTreeSet<Key> {
     rules.iter().map(|rule| (rule.kind, rule.condition.clone(), rule.class)).collect()
 }
 
@@ -153,7 +153,7 @@ fn numbers_are_cut_where_the_decision_changes() {
 #[test]
 fn an_interval_possibly_lies_in_each_bin_that_it_touches() {
     let language =
-        Language::new(vec![("x".into(), Values::Cuts(vec![2.0, 5.0], Unit::Plain))]).unwrap();
+        Language::new(vec![("x".into(), Domain::Cuts(vec![2.0, 5.0], Unit::Plain))]).unwrap();
     let ranges =
         [(3.0, 5.0), (2.0, 3.0), (0.0, 9.0)].map(|(low, high)| Interval::new(low, high).ok());
     let table = Table::new(vec![Column::interval("x", ranges.into_iter().chain([None]))]).unwrap();

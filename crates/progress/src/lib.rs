@@ -33,6 +33,10 @@ pub trait Observer: Sync {
     fn begin(&self, _stage: &str, _steps: u64) {}
 
     /// Some steps of the current stage are done. An error stops the work.
+    ///
+    /// # Errors
+    ///
+    /// [`Cancelled`], to stop the work.
     fn advance(&self, _steps: u64) -> Result<(), Cancelled> {
         Ok(())
     }

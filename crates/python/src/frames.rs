@@ -1,16 +1,14 @@
-//! Columns in, and columns out.
+//! Tables, to and from the arrays of a frame.
 
-use foldhash::HashMap;
 use irv_table::{Column, Interval, MISSING, Table, Unit, Values};
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use table_io::{Options, Sheet};
-use trisect::listing::{Field, Listing};
-use trisect::{Cases, Roles};
+use pyo3::types::PyDict;
+use trisect::{Listener, Notebook, jobs};
 
-use crate::refuse;
-use crate::work::run;
+use crate::keywords::Keywords;
+use crate::work::{refuse, run};
 
 /// One column's cells, as `_frames.py` gives them.
 #[derive(FromPyObject)]
@@ -74,44 +72,20 @@ impl PyTable {
     }
 }
 
-#[pyclass(frozen, name = "Cases", module = "trisect._core")]
-pub struct PyCases(pub Cases);
-
-#[pymethods]
-impl PyCases {
-    #[new]
-    fn new(
-        py: Python,
-        table: &PyTable,
-        decision: Option<String>,
-        trusted: Vec<String>,
-    ) -> PyResult<Self> {
-        run(py, |_| Cases::new(&table.0, &Roles { decision, trusted, ..Roles::default() }))
-            .map(Self)
-    }
-
-    #[getter]
-    fn identifiers(&self) -> &[String] {
-        self.0.identifiers()
-    }
-}
-
 /// Reads a file as the command line does: each column's name, kind and cells, and the notes.
 #[pyfunction]
-pub fn read(
-    py: Python,
-    path: std::path::PathBuf,
-    sheet: Option<String>,
-    missing: Option<Vec<String>>,
-) -> PyResult<(Vec<Py<PyAny>>, Vec<String>)> {
-    let read = || {
-        let sheet = Sheet::open(
-            path,
-            Options { sheet, missing, keep_blank_rows: true, ..Options::default() },
-        )?;
-        sheet.table().map(|reading| (reading.table, [sheet.notes(), &reading.notes].concat()))
-    };
-    let (table, notes) = run(py, |_| Ok(read()))?.map_err(refuse)?;
+pub fn read(py: Python, keywords: Bound<PyDict>) -> PyResult<(Vec<Py<PyAny>>, Vec<String>)> {
+    let input = Keywords::read(keywords, Keywords::input)?;
+    let mut notes = Vec::new();
+    let table = run(py, |listener| {
+        let notebook = Notebook::default();
+        let table = jobs::read(input, &notebook);
+        for note in notebook.take() {
+            notes.push(note.text.clone());
+            Listener::note(listener, note);
+        }
+        table
+    })?;
     let column = |column: &Column| {
         let (name, kind) = (column.name(), column.kind().to_string());
         match column.values().clone() {
@@ -141,65 +115,6 @@ pub fn read(
         }
     };
     Ok((table.columns().iter().map(column).collect::<PyResult<_>>()?, notes))
-}
-
-/// A listing, column by column. Texts are held once each.
-pub struct Frame(Vec<(String, Series)>);
-
-#[derive(Default)]
-struct Series {
-    numbers: Vec<f64>,
-    integers: Vec<i64>,
-    texts: HashMap<String, i64>,
-}
-
-impl From<Listing<'_>> for Frame {
-    fn from(listing: Listing) -> Self {
-        let mut columns: Vec<(String, Series)> =
-            listing.names.iter().map(|name| (name.clone(), Series::default())).collect();
-        let mut fields = Vec::new();
-        for place in 0..listing.lines {
-            listing.line(place, &mut fields);
-            for (field, (_, series)) in fields.drain(..).zip(&mut columns) {
-                match field {
-                    Field::Number(number) => series.numbers.push(number),
-                    Field::Count(count) | Field::Row(count) => series.integers.push(count as i64),
-                    Field::Text(text) => {
-                        let next = series.texts.len() as i64;
-                        let code = series.texts.get(&*text).copied().unwrap_or_else(|| {
-                            *series.texts.entry(text.into_owned()).or_insert(next)
-                        });
-                        series.integers.push(code);
-                    }
-                }
-            }
-        }
-        Self(columns)
-    }
-}
-
-/// For each column, its name, its values and, if those are codes, their texts.
-impl<'py> IntoPyObject<'py> for Frame {
-    type Target = PyAny;
-    type Output = Bound<'py, PyAny>;
-    type Error = PyErr;
-
-    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        let column = |(name, Series { numbers, integers, texts }): (String, Series)| {
-            let mut labels = vec![String::new(); texts.len()];
-            texts.into_iter().for_each(|(text, code)| labels[code as usize] = text);
-            (
-                name,
-                if numbers.is_empty() {
-                    integers.into_pyarray(py).into_any()
-                } else {
-                    numbers.into_pyarray(py).into_any()
-                },
-                labels,
-            )
-        };
-        Vec::from_iter(self.0.into_iter().map(column)).into_bound_py_any(py)
-    }
 }
 
 /// The names, with those that differ from a wanted one only in case and spacing renamed to it.

@@ -1,141 +1,82 @@
-use grey_lattice::{Context, Discernibility, GreyTable, Lattice, Ranking, Scale, Variant, rank};
-use irv_table::Table;
+//! The jobs on ratings.
+
 use pyo3::prelude::*;
-use trisect::grey::{Layout, Ratings};
-use trisect::{Roles, listing};
-use trisect_report::Hasse;
+use pyo3::types::PyDict;
+use trisect::Scale;
+use trisect::jobs::{
+    self, ConceptsRequest, DiagramFormat, RankRequest, RatingsInput, ReduceRequest, ScreenRequest,
+};
 
-use crate::frames::{Frame, PyTable};
-use crate::policy::{Ranges, intervals};
-use crate::refuse;
-use crate::work::run;
+use crate::TrisectError;
+use crate::keywords::Keywords;
+use crate::results::Frame;
+use crate::work::{refuse, run};
 
-#[pyclass(frozen, name = "Ratings", module = "trisect._core")]
-pub struct PyRatings {
-    ratings: Ratings,
-    /// The decision of each object, if there is one.
-    classes: Option<Vec<u32>>,
-    names: Vec<String>,
+fn ratings(keywords: &Keywords) -> PyResult<RatingsInput> {
+    let mut ratings = RatingsInput::new(keywords.input()?);
+    ratings.rater = keywords.take("rater")?;
+    if let Some(grades) = keywords.ranges("scale")? {
+        ratings.scale = Scale::new(grades.iter().map(|(word, range)| (word.as_str(), *range)))
+            .map_err(refuse)?;
+    }
+    Ok(ratings)
 }
 
-impl PyRatings {
-    fn context(
-        &self,
-        meet: bool,
-        min_extent: usize,
-    ) -> Result<(GreyTable, Variant, Context), trisect::Error> {
-        let (table, variant) =
-            (GreyTable::new(&self.ratings.table), if meet { Variant::Meet } else { Variant::Hull });
-        let context = Context::new(&table, variant, min_extent)?;
-        Ok((table, variant, context))
-    }
+fn concepts_request(keywords: &Keywords) -> PyResult<ConceptsRequest> {
+    let mut request = ConceptsRequest::new(ratings(keywords)?);
+    keywords.set("meet", &mut request.meet)?;
+    keywords.set("min_extent", &mut request.min_extent)?;
+    keywords.set("names", &mut request.names)?;
+    keywords.set("covers", &mut request.covers)?;
+    request.row_names = keywords.take("row_names")?;
+    Ok(request)
 }
 
-#[pymethods]
-impl PyRatings {
-    /// `index` names each row, for a table that has no column of names.
-    #[new]
-    fn new(
-        py: Python,
-        table: &PyTable,
-        scale: Option<Ranges>,
-        rater: Option<String>,
-        decision: Option<String>,
-        index: Vec<String>,
-    ) -> PyResult<Self> {
-        let table: &Table = &table.0;
-        run(py, |_| {
-            let grades = scale.map(intervals).transpose()?;
-            let scale = grades
-                .map(|grades| {
-                    Scale::new(grades.iter().map(|(word, range)| (word.as_str(), *range)))
-                })
-                .transpose()?;
-            let roles = Roles { decision: decision.clone(), ..Roles::default() };
-            let ratings =
-                Ratings::new(table, &Layout { scale: scale.unwrap_or_default(), rater, roles })?;
-            let classes =
-                decision.map(|name| table.column(&name)?.take(&ratings.origins)).transpose()?;
-            let named = ratings.identifiers.first().map(|name| table.column(name)).transpose()?;
-            let name = |&row: &usize| {
-                named.map_or_else(
-                    || index.get(row).cloned().unwrap_or_default(),
-                    |column| column.text(row),
-                )
-            };
-            Ok(Self {
-                names: ratings.origins.iter().map(name).collect(),
-                classes: classes.map(|column| column.equality_codes().0),
-                ratings,
-            })
-        })
-    }
+#[pyfunction]
+pub fn screen(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, |keywords| {
+        let target = Keywords::need("target", keywords.take("target")?)?;
+        let mut request = ScreenRequest::new(ratings(keywords)?, target);
+        keywords.set("keep", &mut request.keep)?;
+        Ok(request)
+    })?;
+    run(py, |listener| Frame::new(jobs::screen(request, listener)?))
+}
 
-    #[getter]
-    fn identifiers(&self) -> &[String] {
-        &self.ratings.identifiers
-    }
+#[pyfunction]
+pub fn concepts(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, concepts_request)?;
+    run(py, |listener| Frame::new(jobs::concepts(request, listener)?))
+}
 
-    fn screen(&self, py: Python, target: &str) -> PyResult<Frame> {
-        run(py, |_| Ok(listing::screening(&self.ratings, &self.ratings.target(target)?)?.into()))
-    }
+#[pyfunction]
+pub fn diagram(py: Python, dot: bool, keywords: Bound<PyDict>) -> PyResult<String> {
+    let request = Keywords::read(keywords, concepts_request)?;
+    let format = if dot { DiagramFormat::Dot } else { DiagramFormat::Svg };
+    let diagram = run(py, |listener| jobs::diagram(request, format, listener))?;
+    trisect_report::hasse(&diagram).map_err(|error| TrisectError::new_err(error.to_string()))
+}
 
-    fn concepts(&self, py: Python, meet: bool, min_extent: usize, covers: bool) -> PyResult<Frame> {
-        run(py, |observer| {
-            let (table, variant, context) = self.context(meet, min_extent)?;
-            let lattice =
-                if covers { Some(context.lattice(Lattice::MAX_CONCEPTS, observer)?) } else { None };
-            let extents = lattice.as_ref().map_or_else(
-                || context.extents(Lattice::MAX_CONCEPTS, observer),
-                |lattice| Ok(lattice.extents.clone()),
-            )?;
-            Ok(listing::concepts(
-                &table,
-                variant,
-                &extents,
-                lattice.as_ref().map(|lattice| &lattice.covers[..]),
-                (&self.names, ", "),
-            )
-            .into())
-        })
-    }
+#[pyfunction]
+pub fn reduce(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = ReduceRequest::new(ratings(keywords)?);
+        keywords.set("all", &mut request.all)?;
+        keywords.set("matrix", &mut request.matrix)?;
+        Ok(request)
+    })?;
+    run(py, |listener| Frame::new(jobs::reduce(request, listener)?))
+}
 
-    fn diagram(&self, py: Python, meet: bool, min_extent: usize, dot: bool) -> PyResult<String> {
-        let hasse = run(py, |observer| {
-            let (table, variant, context) = self.context(meet, min_extent)?;
-            Ok(Hasse::new(&context.lattice(Hasse::MAX_CONCEPTS, observer)?, &self.names, |rows| {
-                table.intent_text(rows, variant)
-            }))
-        })?;
-        if dot { Ok(hasse.dot()) } else { hasse.svg().map_err(refuse) }
-    }
-
-    fn reduce(&self, py: Python, all: bool) -> PyResult<Frame> {
-        run(py, |observer| {
-            let table = GreyTable::new(&self.ratings.table);
-            let discernibility = Discernibility::new(&table, self.classes.as_deref())?;
-            if all {
-                return Ok(listing::reducts(&table, &discernibility.all_reducts(observer)?).into());
-            }
-            Ok(listing::reduct(&table, &discernibility.reduct(observer)?).into())
-        })
-    }
-
-    fn rank(
-        &self,
-        py: Python,
-        weights: Ranges,
-        costs: Vec<String>,
-        possibility: bool,
-    ) -> PyResult<Frame> {
-        run(py, |_| {
-            let (table, criteria) = self.ratings.criteria(&intervals(weights)?, &costs)?;
-            let ranked = rank(
-                &table,
-                &criteria,
-                if possibility { Ranking::Possibility } else { Ranking::Distance },
-            )?;
-            Ok(listing::ranking(&self.ratings, &ranked).into())
-        })
-    }
+#[pyfunction]
+pub fn rank(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = RankRequest::new(ratings(keywords)?);
+        request.weights = keywords.ranges("weights")?.unwrap_or_default();
+        keywords.set("cost", &mut request.cost)?;
+        keywords.set("possibility", &mut request.possibility)?;
+        keywords.set("keep", &mut request.keep)?;
+        Ok(request)
+    })?;
+    run(py, |listener| Frame::new(jobs::rank(request, listener)?))
 }

@@ -1,11 +1,14 @@
-//! `trisect._core`: thin bindings. The package in `python/` turns frames into what they take.
+//! `trisect._core`: from keywords to a job's request, and from its result to arrays. The package in
+//! `python/` turns frames into tables, and those arrays into frames.
 
 mod frames;
 mod grey;
+mod keywords;
 mod model;
-mod policy;
-mod regions;
+mod partitions;
+mod results;
 mod rules;
+mod tables;
 mod work;
 
 use pyo3::exceptions::PyValueError;
@@ -18,21 +21,16 @@ pyo3::create_exception!(
     "Data or settings that trisect refuses."
 );
 
-/// Any of the workspace's errors, as a Python exception with its message.
-fn refuse(error: impl ToString) -> PyErr {
-    TrisectError::new_err(error.to_string())
-}
-
 #[pymodule]
 mod _core {
     #[pymodule_export]
     use super::{
         TrisectError,
-        frames::{PyCases, PyTable, match_names, read},
-        grey::PyRatings,
-        model::{PyModel, evaluate, report},
-        policy::PyPolicy,
-        regions::{class_sums, decide, regions},
-        rules::{PyRulebook, PySearch, describe, rules},
+        frames::{PyTable, match_names, read},
+        grey::{concepts, diagram, rank, reduce, screen},
+        model::PyModel,
+        partitions::{class_sums, decide},
+        rules::{PyRulebook, describe, rules},
+        tables::{evaluate, inspect, regions, relation, report, write},
     };
 }

@@ -30,7 +30,7 @@ def test_models_are_the_command_lines(model, cars, command, tmp_path):
     command("fit", "cars.csv", "-o", tmp_path / "theirs")
     assert (tmp_path / "ours").read_bytes() == (tmp_path / "theirs").read_bytes()
     assert model.identifiers_ == ["name"]
-    printed = command("predict", tmp_path / "ours", "cars.csv")
+    printed = command("predict", tmp_path / "ours", "cars.csv").frame
     for copy in (pickle.loads(pickle.dumps(model)), ThreeWayClassifier.load(tmp_path / "theirs")):
         decided = copy.decide(cars, all_classes=True)
         assert list(decided.action) == list(printed.action)
@@ -90,7 +90,7 @@ def test_errors_are_value_errors_with_the_message(model, cars):
         model.predict(cars.drop(columns="mpg"))
     with pytest.raises(TrisectError, match="infinite in row 1"):
         model.predict(cars.assign(mpg=np.inf))
-    with pytest.raises(TrisectError, match="'mpg' must hold numbers"):
+    with pytest.raises(TrisectError, match='row 1, column "mpg": "ten" is not a number'):
         model.predict(cars.assign(mpg="ten"))
     with pytest.raises(TrisectError, match="out of order"):
         model.set_params(costs={"false_accept": 1, "false_reject": 3, "defer": 2}).decide(cars)

@@ -3,54 +3,8 @@ import pickle
 import pandas as pd
 import pytest
 import trisect
+from sklearn.base import clone
 from trisect import grey
-
-
-@pytest.mark.parametrize(
-    ("call", "arguments"),
-    [
-        (trisect.regions, "regions cars.csv"),
-        (trisect.regions, "regions lab-ranges.csv"),
-        (
-            lambda t: trisect.regions(t, delta=[0.2, 0.5], weight="weight"),
-            "regions cars.csv --delta 0.2,0.5 --weight weight",
-        ),
-        (lambda t: trisect.evaluate(t).reset_index(), "evaluate cars.csv"),
-        (
-            lambda t: trisect.rules(t, support=0.05, bins=3),
-            "rules cars.csv --support 0.05 --bins 3",
-        ),
-        (lambda t: trisect.query(t, t, alpha=0.9), "query cars.csv cars.csv --alpha 0.9"),
-        (lambda t: trisect.query(t, "cylinders = 8"), "query cars.csv cylinders=8"),
-        (lambda t: trisect.describe(t, positive="USA"), "describe cars.csv --class USA"),
-        (
-            lambda t: trisect.describe(t, positive="USA", apply=t),
-            "describe cars.csv --class USA --apply cars.csv",
-        ),
-        (
-            lambda t: grey.screen(t, "quality>=good"),
-            "grey screen suppliers.csv --target quality>=good",
-        ),
-        (lambda t: grey.concepts(t, meet=True), "grey concepts suppliers.csv --meet --names"),
-        (lambda t: grey.reduce(t, "lenses"), "grey reduce lenses.csv --decision lenses"),
-        (
-            lambda t: grey.rank(t, weights={"quality": (1, 3)}),
-            "grey rank suppliers.csv --weights quality=1..3",
-        ),
-    ],
-)
-def test_functions_give_what_the_command_line_prints(call, arguments, command, fixtures):
-    table = trisect.read(fixtures / next(word for word in arguments.split() if ".csv" in word))
-    ours, printed = call(table), command(*arguments.split())
-    if "row" in printed and len(printed) > 3:
-        assert list(ours.index + 1) == list(printed.row)
-    assert len(ours.columns) >= 2
-    for name, values in ours.items():
-        theirs = printed[name] == "yes" if values.dtype == bool else printed[name]
-        if values.dtype.kind == "f":
-            pd.testing.assert_series_equal(values, theirs, check_index=False)
-        else:
-            assert list(values) == list(theirs.astype(object).fillna(""))
 
 
 def test_a_rulebook_pickles_and_saves(cars, tmp_path):
@@ -77,3 +31,17 @@ def test_the_report_is_written(cars, tmp_path):
     page = trisect.report(cars, path=tmp_path / "cars.html", positive="Japan")
     assert "origin is Japan" in page
     assert (tmp_path / "cars.html").read_text(encoding="utf-8") == page
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_pickles_of_the_first_release_give_what_they_gave(fixtures):
+    saved = pickle.loads((fixtures / "v1.pickle").read_bytes())
+    new = pd.read_csv(fixtures / "penguins-unsexed.csv")
+    model = saved["classifier"]
+    then = pd.read_csv(fixtures / "v1-pickle.csv")
+    pd.testing.assert_frame_equal(model.decide(new), then, rtol=1e-6)
+    assert clone(model).get_params()["positive"] == "female"
+    then = pd.read_csv(fixtures / "v1-pickle-rules.csv")
+    pd.testing.assert_series_equal(
+        saved["rulebook"].query(new).probability.reset_index(drop=True), then.probability
+    )

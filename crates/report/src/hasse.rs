@@ -7,7 +7,7 @@
 use std::fmt::Write;
 
 use askama::Template;
-use grey_lattice::Lattice;
+use trisect::jobs::{Diagram, DiagramFormat};
 
 use crate::{Error, short};
 
@@ -21,7 +21,7 @@ const MAX_CHARACTERS: usize = 28;
 
 /// A lattice with its labels.
 #[derive(Debug, Clone)]
-pub struct Hasse {
+struct Hasse {
     nodes: Vec<Node>,
     covers: Vec<[usize; 2]>,
 }
@@ -77,12 +77,21 @@ impl Node {
     }
 }
 
-impl Hasse {
-    /// More concepts than this make no readable picture.
-    pub const MAX_CONCEPTS: usize = 500;
+/// Draws a diagram in its format.
+///
+/// # Errors
+///
+/// [`Error::Template`] if it cannot be formatted.
+pub fn hasse(diagram: &Diagram) -> Result<String, Error> {
+    let hasse = Hasse::new(diagram);
+    match diagram.format {
+        DiagramFormat::Svg => hasse.svg(),
+        DiagramFormat::Dot => Ok(hasse.dot()),
+    }
+}
 
-    /// `names` has a name for each row, and `intent` describes some rows.
-    pub fn new(lattice: &Lattice, names: &[String], intent: impl Fn(&[usize]) -> String) -> Self {
+impl Hasse {
+    fn new(Diagram { lattice, names, intents, .. }: &Diagram) -> Self {
         let mut lower = vec![Vec::new(); lattice.extents.len()];
         lattice
             .covers
@@ -101,7 +110,7 @@ impl Hasse {
                 title: format!(
                     "{}: {}",
                     short(&Vec::from_iter(rows.iter().take(100).map(name)).join(", "), 300),
-                    short(&intent(rows), 600)
+                    short(&intents[place], 600)
                 ),
                 ..Node::default()
             }
@@ -113,7 +122,7 @@ impl Hasse {
     }
 
     /// For Graphviz.
-    pub fn dot(&self) -> String {
+    fn dot(&self) -> String {
         let quoted =
             |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
         let mut dot = String::from(
@@ -143,7 +152,7 @@ impl Hasse {
     }
 
     /// A picture that needs nothing else.
-    pub fn svg(mut self) -> Result<String, Error> {
+    fn svg(mut self) -> Result<String, Error> {
         let (width, height) = self.lay_out();
         Ok(Picture { nodes: &self.nodes, covers: &self.covers, width, height }.render()?)
     }

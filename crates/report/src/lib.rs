@@ -1,5 +1,9 @@
 //! Results as pages and pictures. Whatever comes from a user's table stays text in all of them.
 //!
+//! This crate only draws: [`page()`] a [`Report`](trisect::report::Report), and [`hasse()`] a
+//! [`Diagram`](trisect::jobs::Diagram), both of which `trisect` finds. [`Findings`] takes a program
+//! from cases to a page in two calls.
+//!
 //! ```
 //! use irv_table::{Column, Table};
 //! use trisect::model::Method;
@@ -19,20 +23,23 @@
 
 mod findings;
 mod hasse;
+mod page;
 mod plot;
 mod plots;
 
 pub use findings::Findings;
-pub use hasse::Hasse;
+pub use hasse::hasse;
+pub use page::page;
 
 /// Why something could not be drawn.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Template(#[from] askama::Error),
-    #[error("the classes and rules must be those of the table")]
-    Rules,
+    #[error(transparent)]
+    Trisect(#[from] trisect::Error),
 }
 
 /// A label on one line, without control characters, and no longer than `most` characters.

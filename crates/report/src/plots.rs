@@ -1,19 +1,20 @@
 //! The charts of the report.
 
-use dtrs_model::Thresholds;
-use nis_rules::{Kind, Rule};
-use trisect::evaluate::Band;
+use nis_rules::Kind;
+use trisect::Thresholds;
+use trisect::evaluate::{Band, Judged};
+use trisect::report::ReportedRule;
 
-use crate::percent;
 use crate::plot::{Axis, Plot};
+use crate::{percent, short};
 
-/// The rules that are drawn.
-pub const DRAWN_RULES: usize = 80;
+/// The most characters of a rule's condition that are shown.
+pub const LONGEST_CONDITION: usize = 240;
 
 pub fn probabilities(bands: &[Band], thresholds: Thresholds) -> Plot {
-    let totals =
-        [0, 1].map(|side| bands.iter().map(|band| band.counts[side]).sum::<usize>().max(1) as f64);
-    let share = |band: &Band, side: usize| band.counts[side] as f64 / totals[side];
+    let totals = [0, 1]
+        .map(|side| bands.iter().map(|band| band.counts[side]).sum::<f64>().max(f64::MIN_POSITIVE));
+    let share = |band: &Band, side: usize| band.counts[side] / totals[side];
     let most = bands.iter().flat_map(|band| [share(band, 0), share(band, 1)]).fold(0.0, f64::max);
     let x = Axis::up_to("Probability given to the case", 1.0);
     let mut plot =
@@ -27,7 +28,7 @@ pub fn probabilities(bands: &[Band], thresholds: Thresholds) -> Plot {
                 class,
                 [left, left + 0.44 * width],
                 share(band, side),
-                format!("{} cases", band.counts[side]),
+                format!("{:.0} cases", band.counts[side]),
             );
         }
     }
@@ -36,23 +37,21 @@ pub fn probabilities(bands: &[Band], thresholds: Thresholds) -> Plot {
 
 /// The cases nearest to the break-even probability are reviewed first. `now` is the share that is
 /// deferred, and the error among the rest.
-pub fn workload(scored: &[(f64, bool)], break_even: f64, now: [f64; 2]) -> (Plot, f64) {
+pub fn workload(judged: &[Judged], break_even: f64, now: [f64; 2]) -> (Plot, f64) {
     let sureness = |probability: f64| {
         (probability - break_even).abs()
             / if probability < break_even { break_even } else { 1.0 - break_even }
     };
-    let mut cases: Vec<_> = scored
-        .iter()
-        .map(|&(probability, member)| {
-            (sureness(probability), member != (probability >= break_even))
-        })
-        .collect();
-    cases.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut cases = judged.to_vec();
+    cases.sort_by(|a, b| sureness(b.probability).total_cmp(&sureness(a.probability)));
+    let total: f64 = cases.iter().map(|case| case.weight).sum();
     let error = |step: usize| {
         let decided = &cases[..(cases.len() * (50 - step) / 50).max(1)];
+        let is_wrong = |case: &&Judged| case.is_member != (case.probability >= break_even);
+        let weight: f64 = decided.iter().map(|case| case.weight).sum();
         [
-            step as f64 / 50.0,
-            decided.iter().filter(|(_, wrong)| *wrong).count() as f64 / decided.len() as f64,
+            1.0 - weight / total,
+            decided.iter().filter(is_wrong).map(|case| case.weight).sum::<f64>() / weight,
         ]
     };
     // The curve stops where too few cases are left to say anything.
@@ -79,12 +78,13 @@ pub fn calibration(bands: &[Band]) -> Plot {
         Axis::up_to("Share that proved so", 1.0),
     );
     plot.line("ideal", &[[0.0; 2], [1.0; 2]], String::new());
-    for band in bands.iter().filter(|band| band.size() > 0) {
+    for band in bands.iter().filter(|band| band.size() > 0.0) {
         // Wilson's interval, which stays honest for a few cases.
-        let (size, observed) = (band.size() as f64, band.counts[1] as f64 / band.size() as f64);
-        let (centre, margin) =
-            (observed * size + 1.92, 1.96 * (observed * (1.0 - observed) * size + 0.96).sqrt());
-        let title = format!("{} of {size} cases", percent(observed));
+        let size = band.size();
+        let observed = band.counts[1] / size;
+        let centre = observed * size + 1.92;
+        let margin = 1.96 * (observed * (1.0 - observed) * size + 0.96).sqrt();
+        let title = format!("{} of {size:.0} cases", percent(observed));
         plot.line(
             "whisker",
             &[-margin, margin].map(|side| [band.predicted, (centre + side) / (size + 3.84)]),
@@ -95,18 +95,17 @@ pub fn calibration(bands: &[Band]) -> Plot {
     plot
 }
 
-/// Each rule comes with its text.
-pub fn rules(rules: &[(&Rule, String)]) -> Plot {
-    let widest = rules.iter().map(|(rule, _)| rule.counts.max_support()).fold(0.0, f64::max);
-    let lowest = rules.iter().map(|(rule, _)| rule.counts.min_accuracy()).fold(0.75, f64::min);
+pub fn rules(rules: &[ReportedRule]) -> Plot {
+    let widest = rules.iter().map(|rule| rule.counts.max_support()).fold(0.0, f64::max);
+    let lowest = rules.iter().map(|rule| rule.counts.min_accuracy()).fold(0.75, f64::min);
     let y = Axis { label: "Accuracy", range: [(lowest * 4.0).floor() / 4.0, 1.0] };
     let mut plot = Plot::new("Rules by support and accuracy", Axis::up_to("Support", widest), y);
-    for (rule, text) in rules.iter().rev() {
+    for rule in rules.iter().rev() {
         let bounds = rule.counts.bounds();
         plot.line(
             if rule.kind == Kind::Certain { "certain" } else { "possible" },
             bounds.as_chunks().0,
-            text.clone(),
+            short(&rule.condition, LONGEST_CONDITION),
         );
     }
     plot

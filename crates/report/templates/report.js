@@ -1,7 +1,7 @@
 "use strict";
 // Works the figures out again from counts in narrow bands of probability, as dtrs-model would.
 const form = document.getElementById("costs");
-const { bands, top: greatestError } = JSON.parse(form.dataset.bands);
+const { bands, top: greatestError, subjects } = JSON.parse(form.dataset.bands);
 const percent = (share) => (Number.isFinite(share) ? (100 * share).toFixed(1) + "%" : "–");
 
 function thresholds(accept, reject, defer) {
@@ -21,6 +21,11 @@ function tally(alpha, beta, defersDoubts) {
   return counts;
 }
 
+function gammaQuantile(mean, variance, z) {
+  const spread = Math.sqrt(variance) / (3 * mean);
+  return mean > 0 ? mean * Math.max(0, 1 - spread ** 2 + z * spread) ** 3 : 0;
+}
+
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", () => {
   const [accept, reject, defer] = ["accept", "reject", "defer"].map((name) => form[name].valueAsNumber);
@@ -36,11 +41,13 @@ form.addEventListener("input", () => {
   const moment = ([a, d, r], power) =>
     (a[0] * accept ** power + (d[0] + d[1]) * defer ** power + r[1] * reject ** power) / cases;
   const [cost, forced] = [moment(counts, 1), moment(tally(breakEven, breakEven, false), 1)];
-  const margin = 1.96 * Math.sqrt(Math.max(0, moment(counts, 2) - cost ** 2) / Math.max(1, cases - 1));
+  // As in trisect's evaluate/outcome.rs.
+  const variance = Math.max(0, moment(counts, 2) - cost ** 2) / Math.max(1, subjects - 1);
+  const oneMore = Math.max(accepted > 0 ? accept : 0, rejected > 0 ? reject : 0) / subjects;
   const figures = {
     cost: cost.toFixed(3),
-    low: Math.max(0, cost - margin).toFixed(3),
-    high: (cost + margin).toFixed(3),
+    low: gammaQuantile(cost, variance, -1.96).toFixed(3),
+    high: gammaQuantile(cost + oneMore, variance + oneMore ** 2, 1.96).toFixed(3),
     forced: forced.toFixed(3),
     saving: percent(1 - cost / forced),
     alpha: percent(alpha),

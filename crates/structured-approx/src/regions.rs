@@ -11,6 +11,7 @@ use crate::{Empty, Meaning, Measure, Subsethood};
 /// Why regions could not be found.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs)] // Each message documents its variant.
+#[non_exhaustive]
 pub enum Error {
     #[error("α and γ must be from 0 to 1, not {0}")]
     Threshold(f64),
@@ -91,6 +92,10 @@ pub struct Settings<'a> {
 impl Settings<'_> {
     /// The minimal descriptions of the probabilistic regions, with α for the positive and γ for
     /// the negative.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Threshold`] unless both are from 0 to 1.
     pub fn new(alpha: f64, gamma: f64) -> Result<Self, Error> {
         match [alpha, gamma].into_iter().find(|threshold| !(0.0..=1.0).contains(threshold)) {
             Some(threshold) => Err(Error::Threshold(threshold)),
@@ -126,6 +131,11 @@ pub struct Description {
 
 /// The descriptions of each region and bound, the shorter and the better supported first.
 /// `members` says of each row whether it is in the class.
+///
+/// # Errors
+///
+/// [`Error::Search`] if the table does not fit the language, or the search explodes or is
+/// cancelled.
 pub fn describe(
     language: &Language,
     table: &Table,
@@ -176,6 +186,10 @@ pub fn describe(
 }
 
 /// The unstructured region that some descriptions add up to: each row's best match with any.
+///
+/// # Errors
+///
+/// [`Error::Search`] if the table does not fit the language.
 pub fn rows_of<'a>(
     descriptions: impl IntoIterator<Item = &'a Description>,
     language: &Language,

@@ -2,6 +2,7 @@ use std::fmt;
 
 /// Why a file could not be read: where, what is wrong, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub struct Error {
     /// The file, as it was named.
     pub file: String,
@@ -11,12 +12,15 @@ pub struct Error {
     pub column: Option<String>,
     /// What is wrong, and the remedy.
     pub problem: String,
+    /// Whether the table has no lines, so that `line` counts its rows.
+    pub(crate) counts_rows: bool,
 }
 
 impl Error {
     /// An error whose place the callers fill in.
     pub(crate) fn new(problem: impl ToString) -> Self {
-        Self { file: String::new(), line: None, column: None, problem: problem.to_string() }
+        let problem = problem.to_string();
+        Self { file: String::new(), line: None, column: None, problem, counts_rows: false }
     }
 
     pub(crate) fn in_file(self, file: &str) -> Self {
@@ -39,14 +43,15 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.file)?;
-        if let Some(line) = self.line {
-            write!(f, ", line {line}")?;
+        let unit = if self.counts_rows { "row" } else { "line" };
+        let mut place = Vec::new();
+        place.extend((!self.file.is_empty()).then(|| self.file.clone()));
+        place.extend(self.line.map(|line| format!("{unit} {line}")));
+        place.extend(self.column.as_ref().map(|column| format!("column {column}")));
+        if !place.is_empty() {
+            write!(f, "{}: ", place.join(", "))?;
         }
-        if let Some(column) = &self.column {
-            write!(f, ", column {column}")?;
-        }
-        write!(f, ": {}", self.problem)
+        f.write_str(&self.problem)
     }
 }
 

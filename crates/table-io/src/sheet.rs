@@ -3,18 +3,22 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use irv_table::Table;
+
 use crate::cells::{self, Reading, Want};
 use crate::formats::arff::{self, Declared};
 use crate::formats::{cxt, decode, delimited, xlsx};
 use crate::grid::Grid;
 use crate::{Error, Options, Separator, layout, limits, match_names};
 
-/// A file's rows of text, under their column names.
+/// A file's rows of text under their column names, or a table whose columns have their types.
 #[derive(Debug)]
 pub struct Sheet {
     pub(crate) file: String,
     pub(crate) options: Options,
     pub(crate) grid: Grid,
+    /// The cells, if they came with types. The grid is then empty.
+    pub(crate) typed: Option<Table>,
     pub(crate) separator: Option<Separator>,
     /// Each column's type, if the format declares them.
     pub(crate) declared: Vec<Declared>,
@@ -27,6 +31,10 @@ pub struct Sheet {
 
 impl Sheet {
     /// Reads a file. Its content, not its name, says which format it has.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`from_bytes`](Self::from_bytes), and one if the file cannot be read.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let cannot_open = |cause| Error::new(format!("cannot be opened: {cause}")).in_file(&name);
@@ -38,6 +46,10 @@ impl Sheet {
     }
 
     /// Reads a stream to its end. `name` stands for it in messages.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`from_bytes`](Self::from_bytes), and one if the stream fails.
     pub fn from_reader(name: &str, reader: impl Read, options: Options) -> Result<Self, Error> {
         Self::from_sized(name, reader, 0, options)
     }
@@ -55,20 +67,37 @@ impl Sheet {
     }
 
     /// Reads a file's content. `name` stands for it in messages.
+    ///
+    /// # Errors
+    ///
+    /// An [`Error`] with the line and the remedy, if the content is no table or is past a
+    /// [limit](crate::limits).
     pub fn from_bytes(name: &str, bytes: Vec<u8>, options: Options) -> Result<Self, Error> {
-        let mut sheet = Self {
+        let mut sheet = Self::empty(name, options);
+        sheet.load(bytes).map_err(|error| error.in_file(name))?;
+        Ok(sheet)
+    }
+
+    /// A table that needs no parsing, so that it can go wherever a file can. Its columns keep their
+    /// types unless they are [wanted](Want) as others. `name` may be empty.
+    pub fn from_table(name: &str, table: Table, options: Options) -> Self {
+        let names = table.columns().iter().map(|column| column.name().to_owned()).collect();
+        Self { names, typed: Some(table), ..Self::empty(name, options) }
+    }
+
+    fn empty(name: &str, options: Options) -> Self {
+        Self {
             file: name.to_owned(),
             options,
             grid: Grid::default(),
+            typed: None,
             separator: None,
             declared: Vec::new(),
             names: Vec::new(),
             places: Vec::new(),
             notes: Vec::new(),
             is_binary_context: false,
-        };
-        sheet.load(bytes).map_err(|error| error.in_file(name))?;
-        Ok(sheet)
+        }
     }
 
     fn load(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
@@ -138,17 +167,31 @@ impl Sheet {
 
     /// The number of rows of data.
     pub fn rows(&self) -> usize {
-        self.grid.records.len()
+        self.typed.as_ref().map_or(self.grid.records.len(), Table::rows)
     }
 
     /// A cell as it was typed, without quotes and padding. Panics if there is no such cell.
     pub fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
-        self.grid.cell(self.grid.records[row], self.places[column])
+        match &self.typed {
+            Some(table) => table.columns()[column].text(row).into(),
+            None => self.grid.cell(self.grid.records[row], self.places[column]),
+        }
     }
 
-    /// The line on which a row starts, from 1. Panics if there is no such row.
+    /// The line on which a row starts, from 1. A typed table has a line per row. Panics if there
+    /// is no such row.
     pub fn line(&self, row: usize) -> usize {
-        self.grid.line(self.grid.records[row])
+        if self.typed.is_some() { row + 1 } else { self.grid.line(self.grid.records[row]) }
+    }
+
+    /// An error about a row, or about its cell in a column. Panics if there is no such row.
+    pub fn fault(&self, row: usize, column: Option<&str>, problem: impl ToString) -> Error {
+        let error = self.place(Error::new(problem).on_line(self.line(row)));
+        column.into_iter().fold(error, Error::in_column)
+    }
+
+    fn place(&self, error: Error) -> Error {
+        Error { counts_rows: self.typed.is_some(), ..error.in_file(&self.file) }
     }
 
     /// What was assumed about the file's layout.
@@ -157,13 +200,22 @@ impl Sheet {
     }
 
     /// All the columns, each with the type that its cells suggest.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`read`](Self::read).
     pub fn table(&self) -> Result<Reading, Error> {
         self.read(&Vec::from_iter((0..self.names.len()).map(|column| (column, Want::Any))))
     }
 
     /// The given columns, each read as wanted. Panics if there is no such column.
+    ///
+    /// # Errors
+    ///
+    /// An [`Error`] with the line, the column and the remedy, for a cell that does not fit its
+    /// column or could be read two ways.
     pub fn read(&self, wanted: &[(usize, Want)]) -> Result<Reading, Error> {
-        cells::read(self, wanted).map_err(|error| error.in_file(&self.file))
+        cells::read(self, wanted).map_err(|error| self.place(error))
     }
 }
 

@@ -1,6 +1,6 @@
 //! How cells are typed, and what is said about bad ones.
 
-use irv_table::{Kind, Values};
+use irv_table::{ColumnKind, Values};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use table_io::{DateOrder, Error, Mark, Options, Reading, Separator, Sheet, Want};
@@ -11,7 +11,7 @@ fn read_with(text: &str, options: Options) -> Result<Reading, Error> {
 }
 
 /// Reads cells as the column `x` of a file with semicolons.
-fn column_with(cells: &[&str], options: Options) -> Result<(Kind, Vec<String>), Error> {
+fn column_with(cells: &[&str], options: Options) -> Result<(ColumnKind, Vec<String>), Error> {
     let rows: String = cells.iter().map(|cell| format!("{cell};a\n")).collect();
     let table =
         read_with(&format!("x;y\n{rows}"), Options { header: Some(true), ..options })?.table;
@@ -20,7 +20,7 @@ fn column_with(cells: &[&str], options: Options) -> Result<(Kind, Vec<String>), 
 }
 
 #[track_caller]
-fn assert_reads(cells: &[&str], kind: Kind, expected: &[&str]) {
+fn assert_reads(cells: &[&str], kind: ColumnKind, expected: &[&str]) {
     let (found, texts) = column_with(cells, Options::default()).unwrap();
     assert_eq!(
         (found, Vec::from_iter(texts.iter().map(String::as_str))),
@@ -36,8 +36,8 @@ fn assert_refused(text: &str, expected: &str) {
 
 #[test]
 fn spellings_merge_but_codes_stay_apart() {
-    assert_reads(&["Yes", "yes", " yes", "No"], Kind::Nominal, &["yes", "yes", "yes", "No"]);
-    assert_reads(&["Y", "y", "Y", "n"], Kind::Nominal, &["Y", "Y", "Y", "n"]);
+    assert_reads(&["Yes", "yes", " yes", "No"], ColumnKind::Nominal, &["yes", "yes", "yes", "No"]);
+    assert_reads(&["Y", "y", "Y", "n"], ColumnKind::Nominal, &["Y", "Y", "Y", "n"]);
     for codes in [
         &["AA", "Aa", "aa"][..],
         &["a", "A", "b"],
@@ -45,7 +45,7 @@ fn spellings_merge_but_codes_stay_apart() {
         &["hid", "hId", "hed", "hEd"],
         &["none", "Na", "K"],
     ] {
-        assert_reads(codes, Kind::Nominal, codes);
+        assert_reads(codes, ColumnKind::Nominal, codes);
     }
     let apart = column_with(&["Yes", "yes"], Options { keep_case: true, ..Options::default() });
     assert_eq!(apart.unwrap().1, ["Yes", "yes"]);
@@ -57,16 +57,16 @@ fn spellings_merge_but_codes_stay_apart() {
 fn intervals_sets_and_labels_that_resemble_them() {
     assert_reads(
         &["2..5", "[2,5]", "3", "[-1.5, 2]"],
-        Kind::Interval,
+        ColumnKind::Interval,
         &["2..5", "2..5", "3", "-1.5..2"],
     );
-    assert_reads(&["{a|b}", "{b, a}", "c", "?"], Kind::Set, &["{a|b}", "{a|b}", "c", ""]);
+    assert_reads(&["{a|b}", "{b, a}", "c", "?"], ColumnKind::Set, &["{a|b}", "{a|b}", "c", ""]);
     for labels in
         [&["(0,10]", "(10,20]", "[0,5]"][..], &["10-19", "20-29"], &["1", "2", "3+", "3+", "3+"]]
     {
-        assert_reads(labels, Kind::Nominal, labels);
+        assert_reads(labels, ColumnKind::Nominal, labels);
     }
-    assert_reads(&["12%", "7,5 %"], Kind::Numeric, &["0.12", "0.075"]);
+    assert_reads(&["12%", "7,5 %"], ColumnKind::Numeric, &["0.12", "0.075"]);
     let table = read_with("x,y,z\n[2,5],{a,b},[0-9)\n1,a,(3-4]", Options::default()).unwrap().table;
     assert_eq!(
         Vec::from_iter(table.columns().iter().map(|c| c.text(0))),
@@ -214,8 +214,11 @@ fn a_word_beside_many_numbers_is_their_unit() {
         plain
     );
     assert_eq!(read(&cells(|n| format!("CHF {n}"))).unwrap(), plain);
-    assert_eq!(read(&cells(|n| format!("Store {n}"))).unwrap().0, Kind::Nominal);
-    assert_eq!(read(&cells(|n| format!("{} months", n % 2 * 24 + 36))).unwrap().0, Kind::Nominal);
+    assert_eq!(read(&cells(|n| format!("Store {n}"))).unwrap().0, ColumnKind::Nominal);
+    assert_eq!(
+        read(&cells(|n| format!("{} months", n % 2 * 24 + 36))).unwrap().0,
+        ColumnKind::Nominal
+    );
     let mixed = read(&cells(|n| format!("{n} {}", if n == 7 { "lb" } else { "kg" })));
     assert!(mixed.unwrap_err().to_string().contains("line 8"));
 }
@@ -237,7 +240,7 @@ fn totals_are_skipped_only_if_they_add_up() {
 fn an_accent_may_be_a_character_of_its_own() {
     assert_reads(
         &["café", "cafe\u{301}", "cafe", "café"],
-        Kind::Nominal,
+        ColumnKind::Nominal,
         &["café", "café", "cafe", "café"],
     );
 }

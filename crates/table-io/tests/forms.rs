@@ -188,8 +188,9 @@ fn xlsx_with_a_choice_of_sheet() {
 }
 
 #[test]
-fn the_public_files_need_no_options() {
-    let Some(folder) = trisect_test_support::public_data("raw") else { return };
+#[ignore = "needs the public tables"]
+fn on_public_tables_no_file_needs_an_option() {
+    let folder = trisect_test_support::public_data("raw");
     for line in std::fs::read_to_string(folder.join("expected.csv")).unwrap().lines().skip(1) {
         let file = line.split(',').next().unwrap();
         let table =

@@ -39,16 +39,18 @@ pub fn fixture(name: &str) -> PathBuf {
     root().join("fixtures").join(name)
 }
 
-/// A file among the public tables, which are not part of the project. They are looked for in
-/// `$TRISECT_DATA`, or else in `../shared/data`. If they are absent, this says that the test is
-/// skipped.
-pub fn public_data(name: &str) -> Option<PathBuf> {
-    let folder =
-        std::env::var_os("TRISECT_DATA").map_or(root().join("../shared/data"), PathBuf::from);
-    if !folder.is_dir() {
-        eprintln!("skipped: the public tables are not in {}", folder.display());
-    }
-    folder.is_dir().then(|| folder.join(name))
+/// The folder of the public tables, which are not part of the project: `$TRISECT_DATA`, or else
+/// `../shared/data`.
+pub fn public_folder() -> PathBuf {
+    std::env::var_os("TRISECT_DATA").map_or(root().join("../shared/data"), PathBuf::from)
+}
+
+/// A file among the public tables. A test that reads one is marked `#[ignore]`, and its name
+/// starts with `on_public_tables_`, by which `cargo xtask test` finds it.
+pub fn public_data(name: &str) -> PathBuf {
+    let path = public_folder().join(name);
+    assert!(path.exists(), "there is no {}; set TRISECT_DATA", path.display());
+    path
 }
 
 /// The labels of [`Uncertain`] tables.

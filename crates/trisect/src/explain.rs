@@ -3,19 +3,33 @@
 use std::fmt;
 
 use dtrs_model::Action;
+use evidence_model::{Attribution, Doubt, Push};
 use irv_table::Table;
-use nis_rules::{Kind, Match, Matcher};
+use nis_rules::{DecisionRule, Kind, Match, Matcher};
 use trisect_progress::Observer;
 
-use crate::model::{Inquiry, Model};
-use crate::rules::{Mined, Spelled};
-use crate::{Error, Reason};
+use crate::listing::FieldKind::{Number, Text};
+use crate::listing::Listing;
+use crate::model::Model;
+use crate::next::suggest;
+use crate::rules::{ACCURACY, Spelled};
+use crate::words::percent;
+use crate::{Decider, Error, Reason, Rule, Verdict};
 
-/// The most lines in a section.
+/// The most lines in a section, and the most attributes.
 const SHOWN: usize = 6;
+const SHOWN_ATTRIBUTES: usize = 12;
+
+/// The summary names so many cells on each side, if they move the probability by this much.
+const NAMED_CELLS: usize = 3;
+const LEAST_NAMED_PUSH: f64 = 0.01;
+
+/// A longer subject is not lined up with the others.
+const WIDEST_SUBJECT: usize = 70;
 
 /// An explanation of one row and one class.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Explanation {
     /// The class.
     pub class: String,
@@ -31,6 +45,7 @@ pub struct Explanation {
 
 /// One line of an explanation.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Fact {
     /// The kind of line.
     pub section: Section,
@@ -45,6 +60,7 @@ pub struct Fact {
 /// The kinds of [`Fact`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)] // Each heading documents its variant.
+#[non_exhaustive]
 pub enum Section {
     Decision,
     Cost,
@@ -87,8 +103,12 @@ impl fmt::Display for Explanation {
             .chunk_by(|a, b| a.section == b.section)
             .filter(|facts| facts[0].section != Section::Decision)
         {
-            let width =
-                section.iter().map(|fact| fact.subject.chars().count()).max().unwrap_or(0).min(70);
+            let width = section
+                .iter()
+                .map(|fact| fact.subject.chars().count())
+                .max()
+                .unwrap_or(0)
+                .min(WIDEST_SUBJECT);
             writeln!(f, "\n{}:", section[0].section.heading())?;
             for Fact { subject, value, detail, .. } in section {
                 writeln!(
@@ -103,110 +123,104 @@ impl fmt::Display for Explanation {
     }
 }
 
-/// Explains a row of a table, for the one class of the inquiry or else for the row's likeliest.
-pub fn explain(
-    model: &Model,
-    table: &Table,
-    row: usize,
-    inquiry: Inquiry,
-    observer: &dyn Observer,
-) -> Result<Explanation, Error> {
-    let table = table.take(&[row])?;
-    let predictions = model.predict(&table, observer)?;
-    if inquiry.rules.len() != model.classes().len()
-        || inquiry.classes.iter().any(|&class| class >= inquiry.rules.len())
-    {
-        return Err(Error::Setting("the classes and rules must be those of this model".to_owned()));
+impl Fact {
+    fn new(section: Section, subject: impl ToString, value: f64, detail: impl ToString) -> Self {
+        Self { section, subject: subject.to_string(), value, detail: detail.to_string() }
     }
-    let class =
-        if let [only] = *inquiry.classes { only } else { predictions.headline(0, inquiry.rules) };
-    let (rule, probability, name) =
-        (&inquiry.rules[class], predictions.probabilities(0)[class], &model.classes()[class]);
-    let (verdict, attribution) =
-        (predictions.decide(0, class, rule), model.attribute(&table, 0, class)?);
+}
 
-    let mut facts = Vec::new();
-    let mut add = |section, subject: String, value, detail: String| {
-        facts.push(Fact { section, subject, value, detail })
-    };
-    if let Some(losses) = rule.losses() {
-        for action in Action::ALL {
-            add(
-                Section::Cost,
-                action.to_string(),
-                losses.risk(action, probability),
-                if action == verdict.action { "chosen" } else { "" }.to_owned(),
-            );
+impl Explanation {
+    /// Explains a row of a table, for the decider's one class or else for the row's likeliest.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Model::predict`] and [`suggest`], and [`Error::Table`] if there is no such row.
+    pub fn new(
+        model: &Model,
+        table: &Table,
+        row: usize,
+        decider: &Decider,
+        prices: &[(String, f64)],
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        if decider.names() != model.classes() {
+            return Err(Error::Mismatch);
         }
-        if let Some(next) = model
-            .suggest(&table, &predictions, Inquiry { classes: &[class], ..inquiry }, observer)?
-            .remove(0)
-        {
-            add(Section::Next, next.attribute.clone(), next.saving, next.outcomes(class, rule));
+        let table = table.take(&[row])?;
+        let predictions = model.predict(&table, observer)?;
+        let class = decider.headline(&predictions, 0);
+        let name = &model.classes()[class];
+        let rule = decider.rule(class);
+        let probability = predictions.probabilities(0)[class];
+        let verdict = decider.decide(&predictions, 0, class);
+
+        let mut facts = Vec::new();
+        if let Some(losses) = rule.losses() {
+            for action in Action::ALL {
+                let mark = if action == verdict.action { "chosen" } else { "" };
+                facts.push(Fact::new(
+                    Section::Cost,
+                    action,
+                    losses.risk(action, probability),
+                    mark,
+                ));
+            }
+            let next =
+                suggest(model, &table, &predictions, &decider.about(class), prices, observer)?;
+            if let Some(next) = &next[0] {
+                facts.push(Fact::new(
+                    Section::Next,
+                    &next.attribute,
+                    next.saving,
+                    next.outcomes(class, rule),
+                ));
+            }
         }
-    }
-    let cell = |push: &crate::model::Push| {
-        if push.cell.is_empty() {
-            format!("{} is missing", push.attribute)
-        } else {
-            format!("{} = {}", push.attribute, push.cell)
+        let mut summary = state_verdict(verdict, name, probability, rule);
+        if verdict.reason != Reason::Doubt(&Doubt::Blank) {
+            let attribution = model.evidence().attribution(&table, 0, class)?;
+            facts.extend(attribution_facts(&attribution, model.classes(), class));
+            facts.extend(matching_rules(model, &table, observer)?);
+            summary += &name_cells("For it", strongest(&attribution.pushes, 1.0));
+            summary += &name_cells("Against it", strongest(&attribution.pushes, -1.0));
         }
-    };
-    let is_blank = verdict.reason == Reason::Doubt(&crate::Doubt::Blank);
-    if !is_blank {
-        add(
-            Section::Attribute,
-            "a typical case".to_owned(),
-            attribution.baseline,
-            "where it starts".to_owned(),
+        let names = model.evidence().attributes().iter().map(|attribute| attribute.name());
+        let missing =
+            names.filter(|name| table.column(name).is_ok_and(|column| column.is_missing(0)));
+        summary += &name_cells("Unknown", missing.take(SHOWN).map(str::to_owned).collect());
+
+        facts.insert(
+            0,
+            Fact::new(
+                Section::Decision,
+                format!("{} {name}", verdict.action),
+                probability,
+                &summary,
+            ),
         );
-        let (shown, rest) = attribution.pushes.split_at(attribution.pushes.len().min(2 * SHOWN));
-        for push in shown {
-            add(
-                Section::Attribute,
-                cell(push),
-                push.change,
-                if push.change < 0.0 { "against" } else { "for" }.to_owned(),
-            );
-        }
-        if !rest.is_empty() {
-            add(
-                Section::Attribute,
-                format!("{} others", rest.len()),
-                rest.iter().map(|push| push.change).sum(),
-                String::new(),
-            );
-        }
-        for &(source, more) in &attribution.sources {
-            add(
-                Section::Part,
-                source.to_owned(),
-                more,
-                format!("{name} against {}", model.classes()[attribution.rival]),
-            );
-        }
-        for case in attribution.cases.iter().take(SHOWN).filter(|case| case.share > 0.0) {
-            add(
-                Section::Case,
-                format!("row {}", case.row + 1),
-                case.share,
-                model.classes()[case.class].clone(),
-            );
-        }
-        facts.extend(matching_rules(model, &table, observer)?);
+        Ok(Self { class: name.clone(), probability, action: verdict.action, summary, facts })
     }
 
-    let strongest = |sign: f64| {
-        let pushes = attribution
-            .pushes
-            .iter()
-            .filter(|push| sign * push.change >= 0.01 && !push.cell.is_empty() && !is_blank);
-        Vec::from_iter(pushes.take(3).map(cell)).join(", ")
-    };
-    let (thresholds, percent) = (rule.thresholds(), |share: f64| format!("{:.1}%", 100.0 * share));
-    let (chance, alpha, beta) =
-        (percent(probability), percent(thresholds.alpha()), percent(thresholds.beta()));
-    let mut summary = match verdict.reason {
+    /// A line per fact: `section,subject,value,detail`.
+    pub fn listing(&self) -> Listing<'static> {
+        let line = |fact: &Fact| {
+            vec![
+                fact.section.name().into(),
+                fact.subject.clone().into(),
+                fact.value.into(),
+                fact.detail.clone().into(),
+            ]
+        };
+        let headings = [("section", Text), ("subject", Text), ("value", Number), ("detail", Text)];
+        Listing::of(headings, self.facts.iter().map(line).collect())
+    }
+}
+
+fn state_verdict(verdict: Verdict, name: &str, probability: f64, rule: &Rule) -> String {
+    let chance = percent(probability);
+    let alpha = percent(rule.thresholds().alpha());
+    let beta = percent(rule.thresholds().beta());
+    match verdict.reason {
         Reason::Likely => {
             format!("Accepted as {name}: the chance is {chance}, and accepting takes {alpha}.")
         }
@@ -217,25 +231,55 @@ pub fn explain(
             "Deferred: the chance of {name} is {chance}, too low to accept ({alpha}) and too high to reject ({beta})."
         ),
         reason => format!("Deferred ({}). The chance of {name} would be {chance}.", reason.text()),
-    };
-    let missing = model
-        .attributes()
-        .iter()
-        .map(|attribute| attribute.name())
-        .filter(|name| table.column(name).is_ok_and(|column| column.is_missing(0)));
-    for (label, cells) in [
-        ("For it", strongest(1.0)),
-        ("Against it", strongest(-1.0)),
-        ("Unknown", Vec::from_iter(missing.take(SHOWN)).join(", ")),
-    ] {
-        summary.extend((!cells.is_empty()).then(|| format!(" {label}: {cells}.")));
     }
-    let subject = format!("{} {name}", verdict.action);
-    facts.insert(
-        0,
-        Fact { section: Section::Decision, subject, value: probability, detail: summary.clone() },
-    );
-    Ok(Explanation { class: name.clone(), probability, action: verdict.action, summary, facts })
+}
+
+fn spell(push: &Push) -> String {
+    match push.cell.as_str() {
+        "" => format!("{} is missing", push.attribute),
+        cell => format!("{} = {cell}", push.attribute),
+    }
+}
+
+/// The cells that move the probability most in the direction of `sign`.
+fn strongest(pushes: &[Push], sign: f64) -> Vec<String> {
+    let moves = |push: &&Push| sign * push.change >= LEAST_NAMED_PUSH && !push.cell.is_empty();
+    pushes.iter().filter(moves).take(NAMED_CELLS).map(spell).collect()
+}
+
+fn name_cells(label: &str, cells: Vec<String>) -> String {
+    if cells.is_empty() { String::new() } else { format!(" {label}: {}.", cells.join(", ")) }
+}
+
+fn attribution_facts(attribution: &Attribution, classes: &[String], class: usize) -> Vec<Fact> {
+    let mut facts = vec![Fact::new(
+        Section::Attribute,
+        "a typical case",
+        attribution.baseline,
+        "where it starts",
+    )];
+    let (shown, rest) = attribution.pushes.split_at(attribution.pushes.len().min(SHOWN_ATTRIBUTES));
+    for push in shown {
+        let side = if push.change < 0.0 { "against" } else { "for" };
+        facts.push(Fact::new(Section::Attribute, spell(push), push.change, side));
+    }
+    if !rest.is_empty() {
+        let change = rest.iter().map(|push| push.change).sum();
+        facts.push(Fact::new(Section::Attribute, format!("{} others", rest.len()), change, ""));
+    }
+    let contest = format!("{} against {}", classes[class], classes[attribution.rival]);
+    for &(source, more) in &attribution.sources {
+        facts.push(Fact::new(Section::Part, source, more, &contest));
+    }
+    for case in attribution.cases.iter().take(SHOWN) {
+        facts.push(Fact::new(
+            Section::Case,
+            format!("row {}", case.row + 1),
+            case.share,
+            &classes[case.class],
+        ));
+    }
+    facts
 }
 
 /// The best supported rules of each kind that the one row of `table` certainly satisfies.
@@ -244,28 +288,24 @@ fn matching_rules(
     table: &Table,
     observer: &dyn Observer,
 ) -> Result<Vec<Fact>, Error> {
-    let Mined { language, rules } = Mined::at_a_glance(&model.cases()?, observer)?;
-    let cells = language.cells(table)?;
-    let (matcher, spelled) = (Matcher::new(&language, &cells), Spelled::new(&language));
+    let mined = model.rules(observer)?;
+    let cells = mined.language.cells(table)?;
+    let matcher = Matcher::new(&mined.language, &cells);
     let mut matching = Vec::new();
-    for rule in &rules {
+    for rule in &mined.rules {
         matcher.for_each(&rule.condition, |_, found| {
             matching.extend((found == Match::Certainly).then_some(rule))
         });
     }
     let (certain, possible): (Vec<_>, Vec<_>) =
         matching.into_iter().partition(|rule| rule.kind == Kind::Certain);
-    let only_possible =
-        possible.into_iter().filter(|rule| rule.counts.min_accuracy() < crate::rules::ACCURACY);
-    let fact = |rule: &nis_rules::Rule| Fact {
-        section: Section::Rule,
-        subject: format!(
-            "{} => {}",
-            spelled.condition(&rule.condition),
-            model.classes()[rule.class]
-        ),
-        value: rule.counts.min_accuracy(),
-        detail: format!("{}, {} cases", rule.kind.name(), rule.counts.surely_right),
+    let only_possible = possible.into_iter().filter(|rule| rule.counts.min_accuracy() < ACCURACY);
+    let spelled = Spelled::new(&mined.language);
+    let fact = |rule: &DecisionRule| {
+        let subject =
+            format!("{} => {}", spelled.condition(&rule.condition), model.classes()[rule.class]);
+        let detail = format!("{}, {} cases", rule.kind.name(), rule.counts.surely_right);
+        Fact::new(Section::Rule, subject, rule.counts.min_accuracy(), detail)
     };
     Ok(certain.into_iter().take(SHOWN).chain(only_possible.take(SHOWN / 2)).map(fact).collect())
 }

@@ -1,16 +1,16 @@
 //! From a buyer's table of ratings to what the grey tools take.
 
 use foldhash::HashMap;
-use grey_lattice::{Criterion, Grey, Scale, Value};
+use grey_lattice::{Grey, RankCriterion, Scale, Value};
 use irv_table::{Cell, Column, Interval, Table};
 use nis_rules::{Condition, Descriptor, Test};
 
-use crate::cases::find_label;
+use crate::policy::find_label;
 use crate::{Error, Roles};
 
 /// How a table of ratings is laid out.
 #[derive(Debug, Clone, Default)]
-pub struct Layout {
+pub struct RatingLayout {
     /// For the columns of words.
     pub scale: Scale,
     /// The column that names the raters, if each has a row of their own for each object.
@@ -35,7 +35,15 @@ pub struct Ratings {
 
 impl Ratings {
     /// Reads words as grades, sets names aside, and averages the raters.
-    pub fn new(original: &Table, Layout { scale, rater, roles }: &Layout) -> Result<Self, Error> {
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cell`] for a word that is no grade among grades, and [`Error::UnnamedObjects`] for
+    /// raters without a column of names.
+    pub fn new(
+        original: &Table,
+        RatingLayout { scale, rater, roles }: &RatingLayout,
+    ) -> Result<Self, Error> {
         rater.iter().try_for_each(|name| original.position(name).map(drop))?;
         let is_trusted = |column: &Column| roles.trusted.iter().any(|name| name == column.name());
         let is_rating =
@@ -51,7 +59,8 @@ impl Ratings {
                 && words.any(|word| scale.rating(word).is_some() && !scale.is_ambiguous(word))
         };
         let has_grades = original.columns().iter().filter(is_rating).any(is_clear);
-        let (mut columns, mut graded) = (Vec::new(), Vec::new());
+        let mut columns = Vec::new();
+        let mut graded = Vec::new();
         for column in original.columns().iter().filter(is_rating) {
             if has_grades && is_graded(column) {
                 let slip = |row| {
@@ -96,12 +105,8 @@ impl Ratings {
             scale: scale.clone(),
         };
         if rater.is_some() {
-            let unnamed = || {
-                Error::Setting(
-                    "with a row per rater, the first other column must name the objects".to_owned(),
-                )
-            };
-            ratings.average(original.column(ratings.identifiers.first().ok_or_else(unnamed)?)?)?;
+            let names = ratings.identifiers.first().ok_or(Error::UnnamedObjects)?;
+            ratings.average(original.column(names)?)?;
         }
         Ok(ratings)
     }
@@ -141,6 +146,10 @@ impl Ratings {
     }
 
     /// Reads a target such as `price <= 10 & quality = 5..8 & service >= good & land = {DE|FR}`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] for a part that cannot be read, and [`Error::Unknown`] for a label.
     pub fn target(&self, text: &str) -> Result<Vec<(String, Value)>, Error> {
         let part = |Descriptor { attribute, test }| {
             let value = match test {
@@ -171,11 +180,16 @@ impl Ratings {
 
     /// The table to rank, in which yes and no are 1 and 0, and its criteria. A column without a
     /// weight has 1, and a weight that is a range counts as its midpoint.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] for an unknown column, and [`Error::Cell`] for a label that cannot be
+    /// ranked.
     pub fn criteria(
         &self,
         weights: &[(String, Interval)],
         costs: &[String],
-    ) -> Result<(Table, Vec<Criterion>), Error> {
+    ) -> Result<(Table, Vec<RankCriterion>), Error> {
         weights
             .iter()
             .map(|(name, _)| name)
@@ -201,7 +215,7 @@ impl Ratings {
                 )
             })
         };
-        let criterion = |column: &Column| Criterion {
+        let criterion = |column: &Column| RankCriterion {
             weight: weights.get(column.name()).copied().unwrap_or(1.0),
             is_cost: costs.iter().any(|name| name == column.name()),
         };

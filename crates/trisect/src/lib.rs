@@ -1,15 +1,12 @@
-//! Three-way decisions from tables with gaps: the workflow behind the command line and Python.
+//! Three-way decisions from tables with gaps: accept, defer or reject at least expected cost.
 //!
 //! [`Cases`] are rows with known decisions. A [`Model`](model::Model) learns from them and gives
-//! new rows probabilities, which a [`Rule`] turns into accept, defer or reject. [`evaluate`] says
-//! what that will cost, and [`regions`] sorts the known rows themselves, as the kernel paper does.
+//! new rows probabilities, which a [`Rule`] turns into an [`Action`]. This crate is all that the
+//! example depends on.
 //!
 //! ```
-//! use dtrs_model::Action;
-//! use irv_table::{Column, Table};
 //! use trisect::model::{Method, Model};
-//! use trisect::{Cases, Roles, Rule, find_class};
-//! use trisect_progress::Silent;
+//! use trisect::{Action, Cases, Column, Roles, Rule, Silent, Table, find_class};
 //!
 //! let incomes = (0..200).map(|row| f64::from(row) / 2.0);
 //! let repaid = incomes.clone().map(|income| if income > 40.0 { "yes" } else { "no" });
@@ -23,23 +20,42 @@
 //! assert_eq!([0, 1, 2].map(|row| predictions.decide(row, yes, &rule).action), Action::ALL);
 //! # Ok::<(), trisect::Error>(())
 //! ```
+//!
+//! Each verb of the command line is a function in [`jobs`], from a request to typed columns and
+//! notes. The command line and the Python package only convert to and from those.
 
-mod budget;
-mod cases;
+mod choice;
 mod error;
 pub mod evaluate;
 pub mod explain;
+mod files;
 pub mod grey;
+mod input;
+pub mod jobs;
 pub mod listing;
 pub mod model;
+pub mod next;
+mod notes;
 mod policy;
 pub mod regions;
+pub mod report;
 pub mod rules;
-mod saved;
-mod verdict;
+mod words;
 
-pub use budget::{Budget, Promise};
-pub use cases::{Cases, MAX_CATEGORIES, MAX_CLASSES, Roles, find_class, labels_among};
-pub use error::Error;
-pub use policy::{Policy, Rule, overlapping};
-pub use verdict::{Doubt, Reason, Verdict};
+pub use dtrs_model::{Action, Division, Losses, Order, Thresholds};
+pub use evidence_model::{
+    Bandwidth, Cases, Doubt, MAX_CATEGORIES, MAX_CLASSES, Roles, Structure, labels_among,
+};
+pub use grey_lattice::Scale;
+pub use irv_table::{Column, Interval, Table, Unit};
+pub use structured_approx::{Empty, Measure};
+pub use table_io::{DateOrder, Mark, Options, Separator};
+pub use trisect_progress::{Cancelled, Observer, Silent};
+
+pub use crate::choice::{Choice, Named};
+pub use crate::error::{Error, FileFault};
+pub use crate::files::{Writer, is_saved_file};
+pub use crate::input::{Input, Source};
+pub use crate::notes::{Listener, Note, Notebook};
+pub use crate::policy::{Budget, Decider, Policy, Promise, Reason, Rule, Verdict, find_class};
+pub use crate::words::{printable, steers_terminal};

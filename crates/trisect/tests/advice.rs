@@ -6,8 +6,9 @@ use fuzzy_relation::Bandwidth;
 use irv_table::{Column, MISSING, Table, Values};
 use table_io::{Options, Sheet};
 use trisect::evaluate::{Strategy, Trial};
-use trisect::model::{Inquiry, Method, Model, Part};
-use trisect::{Budget, Cases, Roles, Rule};
+use trisect::model::{Method, Model, PartSettings};
+use trisect::next::suggest;
+use trisect::{Budget, Cases, Decider, Roles, Rule};
 use trisect_progress::Silent;
 use trisect_test_support::{fixture, public_data};
 
@@ -43,7 +44,7 @@ fn the_pieces_of_an_explanation_add_up() {
     let predictions = model.predict(&table, &Silent).unwrap();
     for row in [10, 25, 300] {
         let (parts, probabilities) =
-            (model.attribute(&table, row, 1).unwrap(), predictions.probabilities(row));
+            (model.evidence().attribution(&table, row, 1).unwrap(), predictions.probabilities(row));
         let log_odds: f64 = parts.sources.iter().map(|(_, more)| more).sum();
         assert!((log_odds - (probabilities[1] / probabilities[parts.rival]).ln()).abs() < 1e-9);
         assert!(
@@ -61,11 +62,11 @@ fn the_cases_shares_give_back_the_evidence() {
     let (table, labels) = (cases.attributes(), cases.labels());
     for method in [
         Method::Paper(Bandwidth::new(0.2).ok()),
-        Method::Mixed(vec![Part::Partitions]),
-        Method::Mixed(vec![Part::Neighbours]),
+        Method::Mixed(vec![PartSettings::named("partitions").unwrap()]),
+        Method::Mixed(vec![PartSettings::named("neighbours").unwrap()]),
     ] {
         let model = Model::fit(&cases, &method, &Silent).unwrap();
-        let parts = model.attribute(table, 20, 1).unwrap();
+        let parts = model.evidence().attribution(table, 20, 1).unwrap();
         assert!(parts.cases.iter().all(|case| labels[case.row] as usize == case.class));
         let share = |class| {
             parts
@@ -76,7 +77,7 @@ fn the_cases_shares_give_back_the_evidence() {
                 .sum::<f64>()
         };
         assert!(((0..3).map(share).sum::<f64>() - 1.0).abs() < 1e-9);
-        let Some(&(_, weight)) = model.parts().first() else {
+        let Some(&(_, weight)) = model.evidence().parts().first() else {
             assert!(
                 (share(1) - model.predict(table, &Silent).unwrap().probabilities(20)[1]).abs()
                     < 1e-9
@@ -96,8 +97,9 @@ fn the_cases_shares_give_back_the_evidence() {
 
 /// Hides 30% of the test cells, and reveals one in each deferred row.
 #[test]
-fn the_suggested_cell_saves_more_than_a_random_one() {
-    let Some(data) = public_data("clean") else { return };
+#[ignore = "needs the public tables"]
+fn on_public_tables_the_suggested_cell_saves_more_than_a_random_one() {
+    let data = public_data("clean");
     let mut ratios = Vec::new();
     for name in [
         "credit_approval",
@@ -113,6 +115,7 @@ fn the_suggested_cell_saves_more_than_a_random_one() {
         let (width, classes) =
             (cases.attributes().columns().len(), Vec::from_iter(0..cases.classes().len()));
         let rules = vec![Rule::default(); classes.len()];
+        let decider = Decider::new(cases.classes().to_vec(), classes.clone(), rules).unwrap();
         let (known, new): (Vec<usize>, Vec<usize>) =
             (0..cases.rows().min(2400)).partition(|row| row % 2 == 0);
         // Each test row is hidden in several ways, which steadies the figure.
@@ -121,18 +124,11 @@ fn the_suggested_cell_saves_more_than_a_random_one() {
         let hidden: Vec<bool> = (0..new.rows() * width).map(|_| rng.f64() < 0.3).collect();
         let table = hide(new.attributes(), |row, column| hidden[row * width + column]);
         let predictions = model.predict(&table, &Silent).unwrap();
-        let next = model
-            .suggest(
-                &table,
-                &predictions,
-                Inquiry { classes: &classes, rules: &rules, prices: &[] },
-                &Silent,
-            )
-            .unwrap();
+        let next = suggest(&model, &table, &predictions, &decider, &[], &Silent).unwrap();
         let is_deferred = |row| {
             classes
                 .iter()
-                .any(|&class| predictions.decide(row, class, &rules[class]).action == Action::Defer)
+                .any(|&class| decider.decide(&predictions, row, class).action == Action::Defer)
         };
         let cost = |reveal: &mut dyn FnMut(usize) -> Option<usize>| {
             let revealed: Vec<_> =
@@ -140,8 +136,9 @@ fn the_suggested_cell_saves_more_than_a_random_one() {
             let table = hide(new.attributes(), |row, column| {
                 hidden[row * width + column] && revealed[row] != Some(column)
             });
-            let trial = Trial::new(model.predict(&table, &Silent).unwrap(), new.labels()).unwrap();
-            trial.outcome(Strategy::ThreeWay, &classes, &rules).cost().unwrap().mean
+            let trial =
+                Trial::of_labels(model.predict(&table, &Silent).unwrap(), &new.labels()).unwrap();
+            trial.outcome(Strategy::ThreeWay, &decider).cost.unwrap().mean
         };
         let before = cost(&mut |_| None);
         let suggested = before
@@ -167,15 +164,15 @@ fn the_suggested_cell_saves_more_than_a_random_one() {
 #[test]
 fn nothing_is_suggested_that_costs_more_than_it_saves() {
     let cases = open(fixture("cars.csv"));
-    let (model, rules) =
-        (Model::fit(&cases, &Method::default(), &Silent).unwrap(), [Rule::default(); 3]);
+    let model = Model::fit(&cases, &Method::default(), &Silent).unwrap();
+    let decider =
+        Decider::new(cases.classes().to_vec(), vec![2], vec![Rule::default(); 3]).unwrap();
     let table = hide(cases.attributes(), |_, column| column == 2);
     let predictions = model.predict(&table, &Silent).unwrap();
     let savings = |price| {
-        let inquiry =
-            Inquiry { classes: &[2], rules: &rules, prices: &[("displacement".to_owned(), price)] };
-        let next =
-            model.suggest(&table, &predictions, inquiry, &Silent).unwrap().into_iter().flatten();
+        let prices = [("displacement".to_owned(), price)];
+        let next = suggest(&model, &table, &predictions, &decider, &prices, &Silent).unwrap();
+        let next = next.into_iter().flatten();
         Vec::from_iter(next.filter(|next| next.attribute == "displacement").map(|next| next.saving))
     };
     assert!(
@@ -192,12 +189,12 @@ fn the_budget_holds_at_its_confidence() {
     let (mut broken, mut promised) = (0, 0);
     for _ in 0..300 {
         let probabilities: Vec<f64> = (0..3000).map(|_| rng.f64()).collect();
-        let labels =
+        let labels: Vec<u32> =
             probabilities.iter().map(|p| u32::from(rng.f64() < 0.5 + 0.98 * (p - 0.5))).collect();
         let trial = Trial::of_probabilities(
             vec!["no".into(), "yes".into()],
             probabilities.iter().flat_map(|&p| [1.0 - p, p]).collect(),
-            labels,
+            &labels,
         );
         if let Some(alpha) = budget.promises(&trial.unwrap(), 1)[0].threshold {
             promised += 1;

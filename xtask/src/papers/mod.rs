@@ -75,7 +75,13 @@ mod tests {
 
     #[test]
     fn the_papers_differ_from_us_in_their_errata_alone() {
-        reproduce(trisect_test_support::public_data("clean").as_deref()).unwrap();
+        reproduce(None).unwrap();
+    }
+
+    #[test]
+    #[ignore = "needs the public tables"]
+    fn on_public_tables_the_papers_differ_in_their_errata_alone() {
+        reproduce(Some(&trisect_test_support::public_data("clean"))).unwrap();
     }
 
     #[test]

@@ -26,7 +26,7 @@ enum Printed {
     Total(usize),
     ByLength([usize; 3]),
     /// A rule that the paper shows.
-    Rule(&'static str),
+    DecisionRule(&'static str),
 }
 
 const EXPERIMENTS: [Experiment; 6] = {
@@ -45,8 +45,14 @@ const EXPERIMENTS: [Experiment; 6] = {
         of("website_phishing", [0.1, 0.7], Certain, [6, 13, 1], Total(21)),
         of("voting", [0.3, 0.7], Certain, [17, 2, 0], ByLength([18, 2, 0])),
         of("voting", [0.3, 0.7], Possible, [20, 7, 0], ByLength([21, 8, 0])),
-        of("credit_approval", [0.1, 0.7], Certain, [7, 0, 2], Rule("A5 = p => -")),
-        of("credit_approval", [0.1, 0.7], Possible, [7, 2, 2], Rule("A5 = g & A7 = h => +")),
+        of("credit_approval", [0.1, 0.7], Certain, [7, 0, 2], DecisionRule("A5 = p => -")),
+        of(
+            "credit_approval",
+            [0.1, 0.7],
+            Possible,
+            [7, 2, 2],
+            DecisionRule("A5 = g & A7 = h => +"),
+        ),
     ]
 };
 
@@ -85,8 +91,9 @@ impl Experiment {
                 (0..sheet.names().len()).map(|column| (column, Want::Labels(&[]))),
             ))?
             .table;
-        let cases =
-            Cases::new(&table, &Roles { trusted: sheet.names().to_vec(), ..Roles::default() })?;
+        let mut roles = Roles::default();
+        roles.trusted = sheet.names().to_vec();
+        let cases = Cases::new(&table, &roles)?;
         let mut settings = Settings::new(self.support, self.accuracy)?;
         settings.max_length = 3;
         let Mined { language, mut rules } =
@@ -112,8 +119,8 @@ impl Experiment {
             Printed::ByLength(printed) => (0..3).for_each(|place| {
                 count(format!("length {}", place + 1), printed[place], ours[place])
             }),
-            Printed::Rule(shown) => {
-                let text = |rule: &nis_rules::Rule| {
+            Printed::DecisionRule(shown) => {
+                let text = |rule: &nis_rules::DecisionRule| {
                     format!(
                         "{} => {}",
                         language.condition(&rule.condition),

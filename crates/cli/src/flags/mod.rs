@@ -1,26 +1,30 @@
-//! Groups of flags that several verbs share.
+//! Groups of flags that several verbs share, each with its way to the library's options.
 
-mod budget;
 mod method;
 mod policy;
 mod search;
 mod table;
 
-use anyhow::anyhow;
-use fuzzy_relation::{Bandwidth, Interval};
+use anyhow::{Result, anyhow};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use trisect::{Choice, Interval, Named};
 
-pub use self::budget::{BudgetFlags, PriceFlags};
 pub use self::method::MethodFlags;
-pub use self::policy::PolicyFlags;
+pub use self::policy::{BudgetFlags, PolicyFlags, PriceFlags};
 pub use self::search::{RuleFlags, SearchFlags};
-pub use self::table::{ColumnFlags, FileFlags, TableFlags};
+pub use self::table::{NewRowFlags, TableFlags, source};
 
-pub fn bandwidth(text: &str) -> anyhow::Result<Bandwidth> {
-    Ok(Bandwidth::new(text.trim().parse()?)?)
+/// Reads one of the words that the library has for a type.
+pub fn choice<T: Choice>() -> impl TypedValueParser<Value = T> {
+    let value = |named: &Named<T>| {
+        let value = PossibleValue::new(named.name).aliases(named.alias);
+        named.meaning.into_iter().fold(value, PossibleValue::help)
+    };
+    PossibleValuesParser::new(T::ALL.iter().map(value)).try_map(|word| T::named(&word))
 }
 
 /// Reads `name=3` or `name=9..11`.
-pub fn named_range(item: &str) -> anyhow::Result<(String, Interval)> {
+pub fn named_range(item: &str) -> Result<(String, Interval)> {
     let (name, range) =
         item.rsplit_once('=').ok_or_else(|| anyhow!("{item:?} is not of the form name=number"))?;
     let (low, high) = range.split_once("..").unwrap_or((range, range));

@@ -1,7 +1,26 @@
-use std::path::PathBuf;
+use std::io::{IsTerminal, stdin};
+use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
-use table_io::{DateOrder, Mark, Options, Separator};
+use anyhow::Result;
+use clap::Args;
+use trisect::model::Model;
+use trisect::{DateOrder, Input, Mark, Options, Separator, Source};
+
+use super::choice;
+use crate::usage::usage;
+
+/// A model, and rows for it to decide.
+#[derive(Args)]
+pub struct NewRowFlags {
+    /// A file that fit wrote
+    #[arg(value_name = "MODEL")]
+    model: PathBuf,
+    /// The rows to decide: a CSV, TSV, ARFF or xlsx file, or - for standard input
+    #[arg(value_name = "NEW")]
+    rows: PathBuf,
+    #[command(flatten)]
+    file: FileFlags,
+}
 
 /// A table with a decision.
 #[derive(Args)]
@@ -10,26 +29,26 @@ pub struct TableFlags {
     #[arg(value_name = "TABLE")]
     pub path: PathBuf,
     #[command(flatten)]
-    pub columns: ColumnFlags,
+    columns: ColumnFlags,
     #[command(flatten)]
     pub file: FileFlags,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Columns")]
-pub struct ColumnFlags {
+struct ColumnFlags {
     /// The column that holds the decision [default: the last, or for grey none]
     #[arg(long, value_name = "NAME")]
-    pub decision: Option<String>,
+    decision: Option<String>,
     /// Columns that are no evidence
     #[arg(long, value_name = "NAMES")]
-    pub ignore: Vec<String>,
+    ignore: Vec<String>,
     /// Columns to read as labels, whatever they look like
     #[arg(long, value_name = "NAMES")]
-    pub nominal: Vec<String>,
+    nominal: Vec<String>,
     /// Columns to read as numbers, whatever they look like
     #[arg(long, value_name = "NAMES")]
-    pub numeric: Vec<String>,
+    numeric: Vec<String>,
 }
 
 #[derive(Args, Default)]
@@ -42,8 +61,8 @@ pub struct FileFlags {
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
     /// What stands between cells [default: detected]
-    #[arg(long)]
-    separator: Option<SeparatorFlag>,
+    #[arg(long, value_parser = choice::<Separator>())]
+    separator: Option<Separator>,
     /// The first row holds the names of the columns [default: detected]
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
@@ -51,67 +70,73 @@ pub struct FileFlags {
     #[arg(long)]
     no_header: bool,
     /// The decimal mark [default: detected]
-    #[arg(long, value_name = "MARK")]
-    decimal: Option<MarkFlag>,
+    #[arg(long, value_name = "MARK", value_parser = choice::<Mark>())]
+    decimal: Option<Mark>,
     /// Whether the day or the month comes first in a date [default: detected]
-    #[arg(long, value_name = "ORDER")]
-    dates: Option<DatesFlag>,
+    #[arg(long, value_name = "ORDER", value_parser = choice::<DateOrder>())]
+    dates: Option<DateOrder>,
     /// Keep labels apart that differ only in letter case
     #[arg(long)]
     keep_case: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum SeparatorFlag {
-    #[value(alias = ",")]
-    Comma,
-    #[value(alias = ";")]
-    Semicolon,
-    #[value(alias = "\t")]
-    Tab,
-    #[value(alias = "|")]
-    Pipe,
-    #[value(alias = " ")]
-    Spaces,
+/// A file, or for `-` standard input.
+pub fn source(path: &Path, options: Options) -> Result<Source> {
+    let mut source = if path != Path::new("-") {
+        Source::file(path)
+    } else if stdin().is_terminal() {
+        return Err(usage(
+            "- means standard input, but nothing is piped in; did you forget a path?",
+        ));
+    } else {
+        Source::standard_input()
+    };
+    source.options = options;
+    Ok(source)
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum MarkFlag {
-    #[value(alias = ".")]
-    Point,
-    #[value(alias = ",")]
-    Comma,
+impl NewRowFlags {
+    pub fn inputs(&self) -> [&Path; 2] {
+        [&self.model, &self.rows]
+    }
+
+    pub fn model(&self) -> Result<Model> {
+        Ok(Model::load(&self.model)?)
+    }
+
+    pub fn rows(&self) -> Result<Source> {
+        self.file.source(&self.rows)
+    }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum DatesFlag {
-    Dmy,
-    Mdy,
+impl TableFlags {
+    pub fn input(&self) -> Result<Input> {
+        let mut input = Input::new(self.file.source(&self.path)?);
+        input.decision.clone_from(&self.columns.decision);
+        input.ignore.clone_from(&self.columns.ignore);
+        input.nominal.clone_from(&self.columns.nominal);
+        input.numeric.clone_from(&self.columns.numeric);
+        Ok(input)
+    }
+
+    /// A second table, to be read with the same flags.
+    pub fn other(&self, path: Option<&Path>) -> Result<Option<Source>> {
+        path.map(|path| self.file.source(path)).transpose()
+    }
 }
 
 impl FileFlags {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn source(&self, path: &Path) -> Result<Source> {
+        let options = Options {
             sheet: self.sheet.clone(),
-            separator: self.separator.map(|flag| match flag {
-                SeparatorFlag::Comma => Separator::Comma,
-                SeparatorFlag::Semicolon => Separator::Semicolon,
-                SeparatorFlag::Tab => Separator::Tab,
-                SeparatorFlag::Pipe => Separator::Pipe,
-                SeparatorFlag::Spaces => Separator::Spaces,
-            }),
+            separator: self.separator,
             header: (self.header || self.no_header).then_some(self.header),
             missing: self.missing.clone(),
-            decimal: self.decimal.map(|flag| match flag {
-                MarkFlag::Point => Mark::Point,
-                MarkFlag::Comma => Mark::Comma,
-            }),
-            dates: self.dates.map(|flag| match flag {
-                DatesFlag::Dmy => DateOrder::DayFirst,
-                DatesFlag::Mdy => DateOrder::MonthFirst,
-            }),
+            decimal: self.decimal,
+            dates: self.dates,
             keep_case: self.keep_case,
             ..Options::default()
-        }
+        };
+        source(path, options)
     }
 }

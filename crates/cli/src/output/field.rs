@@ -1,28 +1,48 @@
 //! One value in each format. A user's text stays text in all of them.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 
 use trisect::listing::Field;
+use trisect::{printable, steers_terminal};
+
+fn yes_or_no(holds: bool) -> &'static str {
+    if holds { "yes" } else { "no" }
+}
 
 pub(super) fn write_csv(field: &Field, out: &mut String) {
-    let Field::Text(text) = field else { return write_number(field, out, "") };
+    let text = match field {
+        Field::Text(text) => text,
+        Field::Flag(holds) => return out.push_str(yes_or_no(*holds)),
+        _ => return write_number(field, out, ""),
+    };
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b',';
     let formula = is_formula(text);
     if !formula && text.bytes().all(is_plain) {
         return out.push_str(text);
     }
-    let text = escape(text, |c| !matches!(c, '\n' | '\t'));
     let quote = if text.contains([',', '"', '\n']) { "\"" } else { "" };
-    out.extend([quote, if formula { "'" } else { "" }, &text.replace('"', "\"\""), quote]);
+    out.extend([quote, if formula { "'" } else { "" }]);
+    for character in text.chars() {
+        match character {
+            '"' => out.push_str("\"\""),
+            '\n' | '\t' => out.push(character),
+            _ if steers_terminal(character) => out.extend(character.escape_default()),
+            _ => out.push(character),
+        }
+    }
+    out.push_str(quote);
 }
 
 pub(super) fn write_json(field: &Field, out: &mut String) {
-    let Field::Text(text) = field else { return write_number(field, out, "null") };
+    let text = match field {
+        Field::Text(text) => text,
+        Field::Flag(holds) => yes_or_no(*holds),
+        _ => return write_number(field, out, "null"),
+    };
     // JSON itself lets the controls above ASCII through.
-    for character in serde_json::Value::from(&**text).to_string().chars() {
+    for character in serde_json::Value::from(text).to_string().chars() {
         match character {
-            control if is_control(control) => _ = write!(out, "\\u{:04x}", u32::from(control)),
+            control if steers_terminal(control) => _ = write!(out, "\\u{:04x}", u32::from(control)),
             plain => out.push(plain),
         }
     }
@@ -43,6 +63,7 @@ fn write_number(field: &Field, out: &mut String, nothing: &str) {
 pub(super) fn readable(field: &Field) -> String {
     match field {
         Field::Text(text) => printable(text).into_owned(),
+        Field::Flag(holds) => yes_or_no(*holds).to_owned(),
         Field::Row(row) => (row + 1).to_string(),
         Field::Count(count) => count.to_string(),
         Field::Number(number) if number.is_finite() => format!("{number:.4}"),
@@ -59,24 +80,4 @@ fn is_formula(text: &str) -> bool {
                 && digits.parse::<f64>().is_ok())
     };
     text.starts_with(['=', '@', '\t', '\r']) || (text.starts_with(['+', '-']) && !is_number())
-}
-
-/// Control characters, and those that reverse the direction of text.
-fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text that cannot steer a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    escape(text, |_| true)
-}
-
-fn escape(text: &str, wanted: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let must_go = |character| is_control(character) && wanted(character);
-    if !text.contains(must_go) {
-        return text.into();
-    }
-    text.chars()
-        .map(|c| if must_go(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
 }

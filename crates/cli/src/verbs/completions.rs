@@ -14,9 +14,8 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self) -> Result<()> {
-        let (mut script, mut out) = (Vec::new(), Destination::open(None, [])?);
+        let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "trisect", &mut script);
-        out.write(script)?;
-        out.finish()
+        Destination::Output.put(script)
     }
 }

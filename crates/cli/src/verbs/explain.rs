@@ -1,14 +1,10 @@
 use anyhow::Result;
 use clap::Args;
-use trisect::evaluate::Trial;
-use trisect::explain::explain;
-use trisect::listing;
-use trisect::model::Inquiry;
+use trisect::jobs::{ExplainRequest, explain};
 
 use crate::console::Console;
-use crate::flags::{BudgetFlags, PriceFlags};
-use crate::new_rows::NewRowFlags;
-use crate::output::{Format, OutputFlags};
+use crate::flags::{BudgetFlags, NewRowFlags, PriceFlags};
+use crate::output::OutputFlags;
 
 /// Say why one row got its action, and what would settle it
 ///
@@ -33,17 +29,16 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, console: &Console) -> Result<()> {
         let output =
-            self.output.open(self.new.inputs().into_iter().chain(self.deciding.policy.inputs()))?;
-        let (model, _, table) = self.new.open(console)?;
-        let (classes, rules) = self.deciding.resolve(&Trial::of_model(&model), console)?;
-        let inquiry = Inquiry { classes: &classes, rules: &rules, prices: &self.prices.prices };
-        let explanation = explain(&model, &table, self.row as usize - 1, inquiry, console)?;
-        if output.format == Format::Table {
-            let mut out = output.into_destination();
+            self.output.open(self.new.inputs().into_iter().chain(self.deciding.inputs()))?;
+        let model = self.new.model()?;
+        let mut request = ExplainRequest::new(&model, self.new.rows()?, self.row as usize - 1);
+        request.policy = self.deciding.policy()?;
+        request.prices = self.prices.prices;
+        let explanation = explain(request, console)?;
+        if output.is_brief() {
             console.clear();
-            out.write(explanation.to_string())?;
-            return out.finish();
+            return output.into_destination().put(explanation.to_string());
         }
-        output.list(&listing::explanation(&explanation), console)
+        output.list(explanation.listing(), console)
     }
 }

@@ -1,18 +1,16 @@
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use trisect::Rule;
-use trisect::listing;
-use trisect::rules::{Answers, Basis, Mined, Rulebook};
+use trisect::is_saved_file;
+use trisect::jobs::{QueryRequest, Question, RulesRequest, Search, query, rulebook};
+use trisect::rules::Rulebook;
 
-use crate::console::{Console, count};
+use crate::console::Console;
 use crate::flags::{PolicyFlags, RuleFlags, TableFlags};
-use crate::input::{Carried, Source};
-use crate::output::{Format, Output, OutputFlags};
-use crate::{new_rows, usage};
+use crate::output::OutputFlags;
+use crate::usage::usage;
 
 /// Decide a condition or new rows by the rules
 ///
@@ -42,91 +40,38 @@ pub struct Query {
 
 impl Query {
     pub fn run(self, console: &Console) -> Result<()> {
-        let new = PathBuf::from(&self.question);
+        let new = Path::new(&self.question);
         let output =
-            self.output.open([&*self.table.path, &new].into_iter().chain(self.policy.inputs()))?;
-        let book = self.rulebook(console)?;
-        let (classes, rules) =
-            (self.policy.classes(book.classes())?, self.policy.rules(book.classes(), console)?);
-        let answering = Answering { book: &book, classes: &classes, rules: &rules };
-        if new.exists() || self.question == "-" {
-            return answering.answer_file(&new, &self.table, &self.keep, output, console);
-        }
-        if !self.question.contains(['=', '<', '>']) {
+            self.output.open([&*self.table.path, new].into_iter().chain(self.policy.inputs()))?;
+        let question = if new.exists() || self.question == "-" {
+            Question::Rows(self.table.file.source(new)?)
+        } else if self.question.contains(['=', '<', '>']) {
+            Question::Condition(self.question)
+        } else {
             bail!("{:?} is neither a file nor a condition such as 'a = v & b = w'", self.question);
-        }
-        let condition = book.parse(&self.question)?;
-        console.note(format!("answering for {condition}"));
-        answering.write(&book.answer(&condition)?, None, output, console)
-    }
-
-    fn rulebook(&self, console: &Console) -> Result<Rulebook> {
-        let (path, mut start) = (&self.table.path, Vec::new());
-        // A file that cannot be read is reported when it is opened as a table.
-        if path.is_file()
-            && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
-            && Rulebook::is_file(&start)
-        {
-            if self.rules.are_given() {
-                return Err(usage(
-                    "saved rules keep the settings that they were mined with; query the table to use others",
-                ));
-            }
-            return new_rows::load(path, Rulebook::from_bytes);
-        }
-        let cases = Source::open(&self.table, console)?.cases(console)?;
-        let (binning, settings) =
-            (self.rules.search.binning(), self.rules.settings(&cases, console)?);
-        Ok(Rulebook::new(&cases, console, |cases, observer| {
-            Mined::new(cases, &binning, &settings, observer)
-        })?)
+        };
+        let book = open_rulebook(&self.table, self.rules, console)?;
+        let mut request = QueryRequest::new(Arc::new(book), question);
+        request.policy = self.policy.policy()?;
+        request.keep = self.keep;
+        request.brief = output.is_brief();
+        output.list(query(request, console)?, console)
     }
 }
 
-/// Writes a rulebook's answers about some classes.
-pub struct Answering<'a> {
-    pub book: &'a Rulebook,
-    pub classes: &'a [usize],
-    /// For every class.
-    pub rules: &'a [Rule],
-}
-
-impl Answering<'_> {
-    pub fn answer_file(
-        &self,
-        path: &Path,
-        flags: &TableFlags,
-        keep: &[String],
-        output: Output,
-        console: &Console,
-    ) -> Result<()> {
-        let (columns, identifiers) =
-            (new_rows::columns_like(self.book.table()), self.book.identifiers());
-        let (sheet, table) = new_rows::read(path, &flags.file, &columns, identifiers, console)?;
-        self.write(
-            &self.book.answer_rows(&table)?,
-            Some(Carried::new(&sheet, identifiers, keep)?),
-            output,
-            console,
-        )
-    }
-
-    fn write(
-        &self,
-        answers: &Answers,
-        carried: Option<Carried>,
-        output: Output,
-        console: &Console,
-    ) -> Result<()> {
-        let conflicts =
-            (0..answers.rows()).filter(|&row| answers.get(row, 0).basis == Basis::Conflict).count();
-        if conflicts > 0 {
-            console
-                .note(format!("rules for different classes apply to {}", count(conflicts, "row")));
+/// Loads saved rules, or mines a table.
+fn open_rulebook(table: &TableFlags, flags: RuleFlags, console: &Console) -> Result<Rulebook> {
+    let search = flags.search.search();
+    if is_saved_file(&table.path) {
+        if flags.accuracy.is_some() || search != Search::default() {
+            return Err(usage(
+                "saved rules keep the settings that they were mined with; query the table to use others",
+            ));
         }
-        // A screen has no room for the bounds of many rows, nor for all their classes.
-        let brief = output.format == Format::Table && answers.rows() > 1;
-        let lines = listing::answers(self.book, answers, self.classes, self.rules, brief);
-        output.list(&carried.into_iter().fold(lines, |lines, carried| carried.onto(lines)), console)
+        return Ok(Rulebook::load(&table.path)?);
     }
+    let mut request = RulesRequest::new(table.input()?);
+    request.search = search;
+    request.accuracy = flags.accuracy;
+    Ok(rulebook(request, console)?)
 }

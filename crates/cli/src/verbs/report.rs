@@ -2,11 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use trisect_report::Findings;
+use trisect::jobs::{ReportRequest, Subject, report};
 
 use crate::console::Console;
 use crate::flags::{BudgetFlags, MethodFlags, TableFlags};
-use crate::input::{Source, note_undecided};
 use crate::output::Destination;
 
 /// Write one page for whoever signs off
@@ -31,26 +30,13 @@ pub struct Report {
 
 impl Report {
     pub fn run(self, console: &Console) -> Result<()> {
-        let method = self.method.method()?;
-        let mut file = Destination::open(
-            Some(&self.output),
-            [&*self.table.path].into_iter().chain(self.deciding.policy.inputs()),
-        )?;
-        let mut source = Source::open(&self.table, console)?;
-        let cases = source.cases(console)?;
-        note_undecided(&cases, "they are left out", console);
-        self.deciding.policy.classes(cases.classes())?;
-        let findings =
-            Findings::new(&cases, &method, console).map_err(|error| source.blame(error))?;
-        let (classes, rules) = self.deciding.resolve(findings.trial(), console)?;
-        let title = self
-            .table
-            .path
-            .file_name()
-            .filter(|name| *name != "-")
-            .map(|name| name.to_string_lossy());
-        file.write(findings.page(title.as_deref().unwrap_or("the table"), &classes, &rules)?)?;
-        console.note(format!("wrote {}", self.output.display()));
-        file.finish()
+        let inputs = [&*self.table.path].into_iter().chain(self.deciding.inputs());
+        let file = Destination::open(Some(&self.output), inputs)?;
+        let subject = Subject::Table(Box::new(self.table.input()?), self.method.learning());
+        let mut request = ReportRequest::new(subject);
+        request.policy = self.deciding.policy()?;
+        file.put(trisect_report::page(&report(request, console)?)?)?;
+        console.remark(format!("wrote {}", self.output.display()));
+        Ok(())
     }
 }

@@ -1,18 +1,13 @@
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use nis_rules::Kind;
-use table_io::Sheet;
-use trisect::listing;
-use trisect::rules::{Mined, Rulebook, Spelled, Spellings, sql_name, where_clause};
-use trisect::{Cases, find_class};
+use trisect::jobs::{RulesRequest, rules};
 
-use crate::console::{Console, count};
+use crate::console::Console;
 use crate::flags::{RuleFlags, TableFlags};
-use crate::input::{Source, find_column, note_undecided};
-use crate::output::{Destination, OutputFlags, printable};
+use crate::output::{Destination, OutputFlags};
+use crate::usage::usage;
 
 /// Find the rules that hold whatever the blanks contain, and those that might
 ///
@@ -43,82 +38,32 @@ pub struct Rules {
 
 impl Rules {
     pub fn run(self, console: &Console) -> Result<()> {
-        let output = self.output.open([&*self.table.path])?;
-        let file = self
-            .save
-            .as_deref()
-            .map(|path| Destination::open(Some(path), [&*self.table.path]))
-            .transpose()?;
-        let mut source = Source::open(&self.table, console)?;
-        let cases = source.cases(console)?;
-        note_undecided(&cases, "each may be any of its possible classes", console);
-        let (binning, mut settings) =
-            (self.rules.search.binning(), self.rules.settings(&cases, console)?);
-        settings.class =
-            self.class.as_ref().map(|name| find_class(cases.classes(), name)).transpose()?;
-        let mined = Mined::new(&cases, &binning, &settings, console)?;
-        let certain = mined.rules.iter().filter(|rule| rule.kind == Kind::Certain).count();
-        console.note(format!(
-            "found {certain} certain and {}",
-            count(mined.rules.len() - certain, "possible rule")
-        ));
-
-        if let Some(mut file) = file {
-            let book = Rulebook::new(&cases, console, |cases, observer| {
-                Mined::new(cases, &binning, &settings, observer)
-            })?;
-            file.write(book.to_bytes()?)?;
-            file.finish()?;
-            console
-                .note("the saved rules hold every row of your table, so guard them like the table");
+        let inputs = [&*self.table.path];
+        let output = self.output.open(inputs)?;
+        let saved =
+            self.save.as_deref().map(|path| Destination::open(Some(path), inputs)).transpose()?;
+        if saved
+            .as_ref()
+            .is_some_and(|saved| saved.file().is_some() && saved.file() == output.file())
+        {
+            return Err(usage("--save and -o name the same file; give each its own"));
         }
-        match &self.sql {
-            Some(table) => {
-                write_sql(table, &mined, &cases, &source.sheet, output.into_destination())
-            }
-            None => output.list(&listing::rules(&mined, cases.classes()), console),
-        }
-    }
-}
-
-fn write_sql(
-    table: &str,
-    mined: &Mined,
-    cases: &Cases,
-    sheet: &Sheet,
-    mut out: Destination,
-) -> Result<()> {
-    let spelled = Spelled::new(&mined.language);
-    let (mut spellings, mut clauses) = (BTreeMap::new(), BTreeMap::new());
-    for rule in &mined.rules {
-        for &number in &rule.condition {
-            let descriptor = &mined.language.descriptors()[number];
-            let (place, column) = (
-                find_column(sheet, &descriptor.attribute)?,
-                cases.attributes().column(&descriptor.attribute)?,
+        let mut request = RulesRequest::new(self.table.input()?);
+        request.search = self.rules.search.search();
+        request.accuracy = self.rules.accuracy;
+        request.class = self.class;
+        request.sql = self.sql;
+        request.with_rulebook = saved.is_some();
+        let found = rules(request, console)?;
+        if let Some((file, rulebook)) = saved.zip(found.rulebook) {
+            file.put(rulebook.to_bytes()?)?;
+            console.remark(
+                "the saved rules hold every row of your table, so guard them like the table",
             );
-            let spell = || {
-                Spellings::from_iter(
-                    (0..sheet.rows()).map(|row| (sheet.cell(row, place).into_owned(), row)),
-                )
-            };
-            clauses.entry(number).or_insert_with(|| {
-                where_clause(descriptor, column, spellings.entry(place).or_insert_with(spell))
-            });
         }
-        let comment = format!(
-            "{}: {} => {}",
-            rule.kind.name(),
-            spelled.condition(&rule.condition),
-            cases.classes()[rule.class]
-        );
-        let clause = Vec::from_iter(rule.condition.iter().map(|number| clauses[number].as_str()))
-            .join(" AND ");
-        out.write_text(&format!(
-            "-- {}\nSELECT * FROM {} WHERE {clause};\n",
-            printable(&comment),
-            sql_name(table)
-        ))?;
+        match found.sql {
+            Some(sql) => output.into_destination().put_text(&sql),
+            None => output.list(found.listing, console),
+        }
     }
-    out.finish()
 }

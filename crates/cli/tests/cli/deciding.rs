@@ -84,7 +84,7 @@ fn a_bad_model_file_gets_a_clear_error() {
     let predict = |content: &str| folder.write("bad", content).run("predict bad cars.csv");
     predict(&model[..model.len() / 2]).fails(1, "cut off");
     predict(&model.replacen("Japan", "Korea", 1)).fails(1, "edited");
-    predict(&model.replacen("\"version\":1", "\"version\":2", 1)).fails(1, "upgrade trisect");
+    predict(&model.replacen("\"version\":2", "\"version\":3", 1)).fails(1, "upgrade trisect");
     predict(HEADER).fails(1, "not a trisect model file");
 }
 

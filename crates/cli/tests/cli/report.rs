@@ -4,8 +4,8 @@ use std::process::Command;
 
 use crate::Folder;
 
-/// The page after `script` has run in it, unless there is no browser.
-fn in_browser(folder: &Folder, script: &str) -> Option<String> {
+/// The page after `script` has run in it.
+fn in_browser(folder: &Folder, script: &str) -> String {
     folder.write(
         "test.html",
         folder.read("r.html").replace("</body>", &format!("<script>{script}</script></body>")),
@@ -26,9 +26,7 @@ fn in_browser(folder: &Folder, script: &str) -> Option<String> {
         .arg(format!("--user-data-dir={}", folder.path("profile").display()))
         .arg("--dump-dom")
         .arg(folder.path("test.html"));
-    let output =
-        browser.output().inspect_err(|_| eprintln!("skipped: chromium is not installed")).ok()?;
-    Some(String::from_utf8(output.stdout).unwrap())
+    String::from_utf8(browser.output().expect("chromium is not installed").stdout).unwrap()
 }
 
 fn figures(page: &str) -> Vec<&str> {
@@ -36,7 +34,8 @@ fn figures(page: &str) -> Vec<&str> {
 }
 
 #[test]
-fn the_cost_inputs_give_what_a_new_report_would() {
+#[ignore = "needs chromium"]
+fn in_chromium_the_cost_inputs_give_what_a_new_report_would() {
     let folder = Folder::new();
     let costs = "--class USA --costs false-accept=10,false-reject=4,defer=1";
     folder.run(&format!("report cars.csv {costs} -o expected.html")).ok();
@@ -48,13 +47,14 @@ fn the_cost_inputs_give_what_a_new_report_would() {
     assert_ne!(figures(&folder.read("r.html")), figures(&expected));
     let typing =
         "form.accept.value = 10; form.reject.value = 4; form.dispatchEvent(new Event('input'));";
-    let Some(page) = in_browser(&folder, typing) else { return };
+    let page = in_browser(&folder, typing);
     assert_eq!(figures(&page), figures(&expected));
     assert!(page.contains("d=\"M137 216V16H358V216\""));
 }
 
 #[test]
-fn names_stay_text_and_no_row_is_on_the_page() {
+#[ignore = "needs chromium"]
+fn in_chromium_names_stay_text_and_no_row_is_on_the_page() {
     let folder = Folder::new();
     let attack = "</script><img src=x onerror=document.body.remove()>";
     folder.write(
@@ -73,11 +73,9 @@ fn names_stay_text_and_no_row_is_on_the_page() {
             && !page.contains("https:")
             && page.len() < 200_000
     );
-    let Some(shown) = in_browser(
+    let shown = in_browser(
         &folder,
         "document.title = document.images.length + ' images, ' + document.querySelectorAll('svg').length + ' charts'",
-    ) else {
-        return;
-    };
+    );
     assert!(shown.contains("<title>0 images, 4 charts</title>"));
 }

@@ -73,7 +73,8 @@ fn saved_rules_answer_like_the_table_and_version_1_opens() {
 }
 
 #[test]
-fn each_sql_clause_selects_the_rows_that_certainly_match() {
+#[ignore = "needs sqlite3"]
+fn in_sqlite3_each_sql_clause_selects_the_rows_that_certainly_match() {
     let folder = Folder::new();
     let jobs = ["o'neil", "O'Neil", "\"a \"\"b\"\"\"", "?", "{x|y}", "{x}", "x"];
     let rows = (0..210).map(|row| {
@@ -117,13 +118,11 @@ fn each_sql_clause_selects_the_rows_that_certainly_match() {
                  .import --csv --skip 1 t.csv 'my table'\nUPDATE \"my table\" SET size = NULL WHERE size = 'NA';";
     for load in [".import --csv t.csv 'my table'", typed] {
         folder.write("script.sql", format!("{load}\n{sql}"));
-        let Ok(output) = Command::new("sqlite3")
+        let output = Command::new("sqlite3")
             .args([":memory:", ".read script.sql"])
             .current_dir(folder.path(""))
             .output()
-        else {
-            return eprintln!("skipped: sqlite3 is not installed");
-        };
+            .expect("sqlite3 is not installed");
         let counts = String::from_utf8(output.stdout).unwrap();
         assert_eq!(Vec::from_iter(counts.lines()), Vec::from_iter(rules.iter().map(expected)));
     }
@@ -132,8 +131,9 @@ fn each_sql_clause_selects_the_rows_that_certainly_match() {
 
 /// Accepting on any matching rule would accept nearly all of german_credit's bad applicants.
 #[test]
-fn the_error_among_accepted_new_rows_is_what_alpha_promises() {
-    let Some(data) = public_data("clean") else { return };
+#[ignore = "needs the public tables"]
+fn on_public_tables_the_error_among_accepted_new_rows_is_what_alpha_promises() {
+    let data = public_data("clean");
     let folder = Folder::new();
     for name in ["german_credit", "credit_approval", "pima_diabetes", "website_phishing", "hmeq"] {
         let text = std::fs::read_to_string(data.join(name).with_extension("csv")).unwrap();

@@ -107,12 +107,20 @@ impl Numeric {
 
 impl Distances {
     /// The distances among the rows of one table, over all its columns.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Inexact`] for a column of intervals or sets, which needs [`bounds`](Self::bounds).
     pub fn within(table: &Table) -> Result<Self, Error> {
         Self::new(None, table, None)
     }
 
     /// The distances from `queries` to `references`, over the columns of `references`, which
     /// `queries` must have too. Columns and categories are matched by name.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`within`](Self::within) and of [`bounds`](Self::bounds).
     pub fn between(queries: &Table, references: &Table) -> Result<Self, Error> {
         Self::new(Some(queries), references, None)
     }
@@ -124,6 +132,11 @@ impl Distances {
     /// Two intervals are at least their gap apart, and at most as far as their far ends, with θ
     /// the greatest upper end less the least lower end. Two sets may be at distance 0 if they
     /// share a label, and must be if both are the same single label.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] if the queries lack a column, and [`Error::KindMismatch`] if theirs is of
+    /// another kind.
     pub fn bounds(queries: Option<&Table>, references: &Table) -> Result<[Self; 2], Error> {
         Ok([
             Self::new(queries, references, Some(End::Greatest))?,
@@ -172,6 +185,10 @@ impl Distances {
     }
 
     /// The distance from one query row to one reference row.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] if there is no such row.
     pub fn get(&self, query: usize, reference: usize) -> Result<f64, Error> {
         expect_row(query, self.queries)?;
         expect_row(reference, self.references)?;
@@ -181,6 +198,10 @@ impl Distances {
     }
 
     /// Every distance, with a row per query row.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MatrixTooLarge`] past [`MAX_MATRIX_CELLS`](crate::MAX_MATRIX_CELLS).
     pub fn matrix(&self) -> Result<DMatrix<f64>, Error> {
         dense::build(self.queries, self.references, |queries, references, tile| {
             self.fill_squared(queries, references, tile);

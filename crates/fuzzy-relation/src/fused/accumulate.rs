@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::panel::{Line, Panel, ROWS};
-use super::tile::{Tile, load_line, store_line};
+use super::line::{Line, ROWS, Tile, load_line, store_line};
+use super::panel::Panel;
 
 /// Degrees are summed times 2^HEADROOM. That nearly doubles the range of exponents before they
 /// underflow, and still leaves room for 2^63 terms.

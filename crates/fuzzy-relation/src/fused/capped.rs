@@ -5,8 +5,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::panel::{Line, ROWS};
-use super::tile::{MAX_VECTORS, Tile};
+use super::line::{Line, MAX_VECTORS, ROWS, Tile};
 
 /// A panel's share of those attributes.
 #[derive(Default)]

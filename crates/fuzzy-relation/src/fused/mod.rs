@@ -7,6 +7,7 @@
 
 mod accumulate;
 mod capped;
+mod line;
 mod panel;
 mod shifted;
 mod symmetric;
@@ -93,9 +94,9 @@ impl<'a> Pass<'a> {
     }
 
     /// Moves one row out of a panel's sums, which hold a line per column of the result.
-    fn unpack(&self, lines: &[panel::Line], lane: usize, sums: &mut Sums, row: usize) {
+    fn unpack(&self, lines: &[line::Line], lane: usize, sums: &mut Sums, row: usize) {
         // What the floor under the terms can add up to is no evidence.
-        let noise = (self.weights.rows() * panel::ROWS) as f64 * 2f64.powi(FLOOR + 1);
+        let noise = (self.weights.rows() * line::ROWS) as f64 * 2f64.powi(FLOOR + 1);
         for (sum, line) in sums.scaled_mut(row).iter_mut().zip(lines) {
             *sum = if line[lane] > noise { line[lane] } else { 0.0 };
         }

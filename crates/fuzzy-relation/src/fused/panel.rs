@@ -1,17 +1,14 @@
 //! Rows packed for the vector loops.
 
-use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::capped::Capped;
+use super::line::{Line, ROWS};
 use crate::distance::{Numeric, Side, Sides};
 use crate::{Distances, Weights};
-
-/// The rows in a panel.
-pub(super) const ROWS: usize = 32;
 
 /// The rows of a panel that the innermost loop takes together.
 pub(super) const BAND: usize = 4;
@@ -24,59 +21,6 @@ pub(super) const EXCLUDED: f64 = -1e300;
 
 /// Stands for a missing interval: it makes any distance exceed every true one.
 pub(super) const GAP: f64 = 1e100;
-
-/// One value for each row of a panel, aligned to the widest vectors.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(64))]
-pub(super) struct Line<T = f64>(pub [T; ROWS]);
-
-impl<T> Deref for Line<T> {
-    type Target = [T; ROWS];
-
-    #[inline(always)]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Line<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
-
-impl Line {
-    /// The number of vectors in a line.
-    #[inline(always)]
-    pub const fn vectors<S: Simd>() -> usize {
-        ROWS / S::f64s::LEN
-    }
-
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, vector: usize) -> S::f64s {
-        S::f64s::from_slice(simd, &self[vector * S::f64s::LEN..][..S::f64s::LEN])
-    }
-
-    #[inline(always)]
-    pub fn load_several<S: Simd, const N: usize>(&self, simd: S, first: usize) -> [S::f64s; N] {
-        let mut vectors = [S::f64s::splat(simd, 0.0); N];
-        for (j, vector) in vectors.iter_mut().enumerate() {
-            *vector = self.load(simd, first + j);
-        }
-        vectors
-    }
-
-    #[inline(always)]
-    pub fn store<S: Simd>(&mut self, vector: usize, value: S::f64s) {
-        value.store_slice(&mut self[vector * S::f64s::LEN..][..S::f64s::LEN]);
-    }
-
-    #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, vector: usize, value: S::f64s) {
-        self.store::<S>(vector, self.load(simd, vector) + value);
-    }
-}
 
 /// Up to [`ROWS`] rows, a line per attribute. [`tile`](super::tile) explains the terms.
 #[derive(Default)]

@@ -7,8 +7,8 @@ use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 use trisect_progress::Observer;
 
-use super::panel::{EXCLUDED, Line, Panel, ROWS};
-use super::tile::{Tile, load_line, store_line};
+use super::line::{Line, ROWS, Tile, load_line, store_line};
+use super::panel::{EXCLUDED, Panel};
 use super::{Pass, accumulate, tile};
 use crate::distance::Side;
 use crate::{Error, OwnVote, Sums};

@@ -8,7 +8,8 @@ use fearless_simd::{dispatch, prelude::*};
 use trisect_progress::{Cancelled, Observer};
 
 use super::accumulate::{self, HEADROOM};
-use super::panel::{Block, EXCLUDED, Line, ROWS};
+use super::line::{Line, ROWS};
+use super::panel::{Block, EXCLUDED};
 use super::{Pass, tile};
 use crate::{OwnVote, Sums};
 

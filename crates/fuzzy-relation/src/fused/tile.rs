@@ -8,14 +8,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::panel::{BAND, GAP, Line, Panel, ROWS};
+use super::line::{Line, ROWS, Tile, load_line, store_line};
+use super::panel::{BAND, GAP, Panel};
 
-/// A line per row of the left panel, with a lane per row of the right one.
-pub(super) type Tile = [Line; ROWS];
-
-/// The most vectors in a line, and lanes in a vector. Arrays of these sizes are used only up to
-/// the instruction set's own, and the compiler drops the rest.
-pub(super) const MAX_VECTORS: usize = 16;
+/// The most lanes in a vector.
 const MAX_LANES: usize = 8;
 
 /// Fills the first of two tiles. The second is scratch space.
@@ -291,21 +287,5 @@ fn differences<S: Simd>(simd: S, left: &Panel, right: &Panel, tile: &mut Tile) {
         for (j, &square) in squares[..Line::vectors::<S>()].iter().enumerate() {
             line.add(simd, j, square * -0.5);
         }
-    }
-}
-
-#[inline(always)]
-pub(super) fn load_line<S: Simd>(simd: S, line: &Line) -> [S::f64s; MAX_VECTORS] {
-    let mut vectors = [S::f64s::splat(simd, 0.0); MAX_VECTORS];
-    for (j, vector) in vectors[..Line::vectors::<S>()].iter_mut().enumerate() {
-        *vector = line.load(simd, j);
-    }
-    vectors
-}
-
-#[inline(always)]
-pub(super) fn store_line<S: Simd>(vectors: &[S::f64s; MAX_VECTORS], line: &mut Line) {
-    for (j, &vector) in vectors[..Line::vectors::<S>()].iter().enumerate() {
-        line.store::<S>(j, vector);
     }
 }

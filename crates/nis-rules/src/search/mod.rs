@@ -64,6 +64,11 @@ pub struct Found {
 
 /// Gives `receiver` the answers of each length in turn, up to `max_length`, in an order that no
 /// thread count changes. The receiver can stop the search.
+///
+/// # Errors
+///
+/// [`Error::Explosion`] if too many conditions qualify, and [`Error::Cancelled`] if the observer
+/// cancels.
 pub fn search(
     language: &Language,
     table: &Table,

@@ -15,20 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from . import _core
-from ._frames import (
-    Data,
-    File,
-    cells,
-    columns_of,
-    index_of,
-    is_frame,
-    label,
-    to_frame,
-    to_table,
-    unlabel,
-    write,
-)
-from ._policy import Costs, policy
+from ._frames import Data, File, cells, columns_of, is_frame, label, to_table, unlabel
+from ._options import Costs, request
+from ._results import to_frame
+
+DECIDING = ("costs", "costs_file", "alpha", "beta", "max_error", "positive", "order")
+LEARNING = ("method", "delta", "parts", "ignore", "nominal", "numeric")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,14 +39,16 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
 
     It takes pandas and polars frames and NumPy arrays as they are, with labels and gaps. Rows
     whose class is missing are left out of a fit. `predict` must name a class for every row, so
-    use `decide` to get the deferrals. Only `method`, `delta` and `trusted` matter to a fit: the
-    others can be changed with `set_params` afterwards.
+    use `decide` to get the deferrals. The parameters from `costs` to `order` say how to decide,
+    and can be changed with `set_params` without another fit.
 
     Parameters
     ----------
     costs : dict, optional
         Such as `{"false_accept": 10, "false_reject": 3, "defer": 1}`. A cost may be a pair, for a
         range. A dict of such dicts gives costs for each class.
+    costs_file : path or frame, optional
+        Costs for each class, as a column "class" and a column per cost.
     alpha, beta : float, optional
         In place of costs: accept from `alpha` up (0.8) and reject from `beta` down (0.2).
     max_error, confidence : float, optional
@@ -65,6 +59,10 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         How costs that are ranges are compared.
     method : {"mixed", "paper"}
         "paper" is the plain Gaussian kernel, whose width is `delta` or else tuned.
+    parts : sequence of str
+        The parts to mix, or else all.
+    ignore, nominal, numeric : sequence of str
+        Columns that are no evidence, and columns to take as labels or as numbers.
     trusted : sequence of str
         Columns to learn from even if they look like identifiers.
 
@@ -72,7 +70,7 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray
     feature_importances_ : ndarray
-        Each column's share of what all of them tell.
+        Each column's share of what the model loses on held-out rows without each in turn.
     identifiers_ : list of str
         The columns that were taken to name the rows, and so are no evidence.
     """
@@ -81,6 +79,7 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         self,
         *,
         costs: Costs | None = None,
+        costs_file: Data | File | None = None,
         alpha: float | None = None,
         beta: float | None = None,
         max_error: float | None = None,
@@ -89,9 +88,14 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         order: str = "robust",
         method: str = "mixed",
         delta: float | None = None,
+        parts: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        nominal: Sequence[str] = (),
+        numeric: Sequence[str] = (),
         trusted: Sequence[str] = (),
     ) -> None:
         self.costs = costs
+        self.costs_file = costs_file
         self.alpha = alpha
         self.beta = beta
         self.max_error = max_error
@@ -100,7 +104,15 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         self.order = order
         self.method = method
         self.delta = delta
+        self.parts = parts
+        self.ignore = ignore
+        self.nominal = nominal
+        self.numeric = numeric
         self.trusted = trusted
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the parameters that came later."""
+        super().__setstate__(vars(ThreeWayClassifier()) | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,7 +121,6 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Data, y: Any) -> ThreeWayClassifier:
         """Learns from rows `X` with classes `y`."""
-        self._policy()
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         columns = columns_of(self._checked(X, reset=True))
@@ -123,40 +134,44 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(values[codes[codes >= 0]])
 
         labels = ([label(value) for value in values], codes.astype(np.int64))
-        table = _core.Table([*((name, cells(name, v)) for name, v in columns), (decision, labels)])
-        trusted = self.trusted if is_frame(X) else [name for name, _ in columns]
-        cases = _core.Cases(table, decision, [decision, *trusted])
-        self._adopt(
-            _core.Model.fit(cases, (self.method, self.delta)), values, [n for n, _ in columns]
-        )
+        table = _core.Table([*((name, cells(v)) for name, v in columns), (decision, labels)])
+        names = [name for name, _ in columns]
+        trusted = [name for name in names if name in self.trusted or not is_frame(X)]
+        learning = {name: getattr(self, name) for name in LEARNING}
+        keywords = self._request(table, decision=decision, trusted=[decision, *trusted], **learning)
+        self._adopt(_core.Model.fit(keywords), values, names)
         return self
 
     def _adopt(self, model: _core.Model, classes: np.ndarray, columns: list[str]) -> None:
-        self._model, self._columns, self.classes_ = model, columns, classes
+        self._model = model
+        self._columns = columns
+        self.classes_ = classes
         shares = dict(model.importance)
         self.feature_importances_ = np.array([shares.get(name, 0.0) for name in columns])
-        self.identifiers_ = [name for name in columns if name not in shares]
+        self.identifiers_ = [name for name in columns if name in model.identifiers]
 
     def _checked(self, X: Data, reset: bool) -> Data:
         if not is_frame(X):
             return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
         return validate_data(self, X, skip_check_array=True) if reset else X
 
-    def _table(self, X: Data) -> _core.Table:
+    def _table(self, X: Data, keep: Sequence[str] = ()) -> _core.Table:
         """A frame's columns are matched by name, and an array's by place."""
         check_is_fitted(self)
         if not is_frame(X):
             X = pd.DataFrame(self._checked(X, reset=False), columns=self._columns, copy=False)
-        return to_table(X, self._model.attributes)
+        return to_table(X, [*self._model.attributes, *keep])
 
-    def _policy(self) -> _core.Policy:
-        budget = None if self.max_error is None else (self.max_error, self.confidence)
-        return policy(self.costs, self.alpha, self.beta, self.positive, self.order, budget)
+    def _request(self, table: _core.Table | None, **others: Any) -> dict[str, Any]:
+        """The keywords of a job that decides."""
+        deciding = {name: getattr(self, name) for name in DECIDING}
+        confidence = None if self.max_error is None else self.confidence
+        return request(data=table, confidence=confidence, **deciding, **others)
 
     def predict_proba(self, X: Data) -> np.ndarray:
         """Each row's probability of each of `classes_`."""
-        table = self._table(X)
-        return self._model.probabilities(table).reshape(-1, len(self.classes_))
+        keywords = request(data=self._table(X))
+        return self._model.probabilities(keywords).reshape(-1, len(self.classes_))
 
     def predict(self, X: Data) -> np.ndarray:
         """Each row's likeliest class, even where `decide` would defer."""
@@ -170,16 +185,17 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         all_classes: bool = False,
         next: bool = False,
         prices: Mapping[str, float] | None = None,
+        keep: Sequence[str] = (),
     ) -> pd.DataFrame:
         """The class, probability, action and reason of each row, under the index of `X`.
 
         The class is `positive`, or else the row's likeliest. With `all_classes` there is a line
         for each row and class. `next` adds the missing cell that is most worth finding out, given
-        any `prices` of the columns.
+        any `prices` of the columns. The columns in `keep` are copied to the result.
         """
-        table, wanted = self._table(X), list((prices or {}).items()) if next or prices else None
-        result = self._model.decide(table, self._policy(), wanted, not all_classes)
-        return to_frame(result, index_of(X), self.classes_)
+        options = {"next": bool(next or prices), "prices": prices, "keep": keep}
+        keywords = self._request(self._table(X, keep), brief=not all_classes, **options)
+        return to_frame(self._model.predict(keywords), X, self.classes_, keep)
 
     def explain(
         self, X: Data, row: int = 0, *, prices: Mapping[str, float] | None = None
@@ -191,20 +207,20 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         if not (isinstance(row, int | np.integer) and 0 <= row < len(X)):
             raise _core.TrisectError(f"there is no position {row!r} among {len(X)} rows")
         table = self._table(X.iloc[row : row + 1] if hasattr(X, "iloc") else X[row : row + 1])
-        text, facts = self._model.explain(table, self._policy(), list((prices or {}).items()))
+        text, facts = self._model.explain(self._request(table, prices=prices))
         return Explanation(text, to_frame(facts))
 
     def cost(self, X: Data, y: Any) -> float:
         """The mean cost per row and class of what `decide` does with rows whose classes are `y`."""
-        table, decision = self._table(X), _core.Table([("y", cells("y", column_or_1d(y), True))])
-        return self._model.cost(table, decision, self._policy())
+        keywords = self._request(self._table(X))
+        return self._model.cost(_core.Table([("y", cells(column_or_1d(y), True))]), keywords)
 
     def report(self, path: File | None = None, *, title: str = "the known cases") -> str:
-        """An HTML page on the cases that the model keeps, also written to `path` if given."""
+        """An HTML page on this very model, also written to `path` if given."""
         check_is_fitted(self)
-        page = self._model.report(self._policy(), title)
+        page = self._model.report(self._request(None, title=title))
         if path is not None:
-            write(path, page.encode())
+            _core.write(path, page.encode())
         return page
 
     def save(self, path: File) -> None:
@@ -213,7 +229,7 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         It holds what was learned, and not how to decide. A pickle holds both.
         """
         check_is_fitted(self)
-        write(path, self._model.to_bytes())
+        _core.write(path, self._model.to_bytes())
 
     @classmethod
     def load(cls, path: File, **params: Any) -> ThreeWayClassifier:
@@ -221,9 +237,11 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
 
         Classes that spell whole numbers or booleans become those, and others are strings.
         """
-        model, self = _core.Model(Path(path).read_bytes()), cls(**params)
-        names = [name for name, _ in model.attributes]
-        self.n_features_in_, self.feature_names_in_ = len(names), np.array(names, dtype=object)
+        model = _core.Model(Path(path).read_bytes())
+        names = model.attributes
+        self = cls(**params)
+        self.n_features_in_ = len(names)
+        self.feature_names_in_ = np.array(names, dtype=object)
         self._adopt(model, unlabel(model.classes), names)
         return self
 

@@ -1,13 +1,11 @@
-"""Frames to the core's tables, and its results to frames."""
+"""Frames as the core's tables."""
 
 from __future__ import annotations
 
 import numbers
 import os
 import re
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -79,7 +77,7 @@ def _from_polars(series: Any) -> Any:
     return pd.Categorical.from_codes(codes.to_numpy().astype(int), texts.to_list())
 
 
-def _from_objects(values: Sequence[Any], nominal: bool | None) -> Any:
+def _from_objects(values: Sequence[Any], nominal: bool) -> Any:
     """Python objects: sets or lists of labels, intervals, numbers, dates or labels."""
     known = [value for value in values if not (pd.api.types.is_scalar(value) and pd.isna(value))]
     collections = (set, frozenset, list)
@@ -95,8 +93,8 @@ def _from_objects(values: Sequence[Any], nominal: bool | None) -> Any:
     )
 
 
-def cells(name: str, values: Any, nominal: bool | None = None) -> Any:
-    """A column as the core takes it. `nominal` says whether a model expects labels."""
+def cells(values: Any, nominal: bool = False) -> Any:
+    """A column as the core takes it. With `nominal`, numbers are labels too."""
     if type(values).__module__.startswith("polars"):
         values = _from_polars(values)
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu" and not nominal:
@@ -110,91 +108,16 @@ def cells(name: str, values: Any, nominal: bool | None = None) -> Any:
     if kind in ("mixed", "interval", "mixed-integer", "unknown-array"):
         return _from_objects(list(values), nominal)
     is_numeric = kind in ("integer", "floating", "mixed-integer-float", "decimal", "empty")
-    if nominal or (nominal is None and not is_numeric):
+    if nominal or not is_numeric:
         return _labels(*pd.factorize(values))
-    try:
-        return pd.Series(values).astype("Float64").to_numpy(float, na_value=np.nan), False
-    except (TypeError, ValueError) as error:
-        wanted = "numbers, or dates as pandas.to_datetime gives them"
-        raise _core.TrisectError(f"column {name!r} must hold {wanted}: {error}") from None
+    return pd.Series(values).astype("Float64").to_numpy(float, na_value=np.nan), False
 
 
-def to_table(data: Data, attributes: Sequence[tuple[str, bool]] | None = None) -> _core.Table:
-    """All the columns, or a model's attributes with the types that it expects."""
-    if attributes is None:
-        return _core.Table([(name, cells(name, values)) for name, values in columns_of(data)])
-    kinds, columns = dict(attributes), columns_of(data)
-    names = _core.match_names([name for name, _ in columns], list(kinds))
-    renamed = zip(names, (values for _, values in columns), strict=True)
-    wanted = ((name, values) for name, values in renamed if name in kinds)
-    return _core.Table([(name, cells(name, values, kinds[name])) for name, values in wanted])
-
-
-def to_cases(data: Data, decision: str | None, trusted: Sequence[str]) -> _core.Cases:
-    if not isinstance(decision, str | None):
-        raise _core.TrisectError("decision names a column; add yours with data.assign(y=y)")
-    return _core.Cases(to_table(data), decision, list(trusted))
-
-
-def to_frame(
-    result: _core.Frame,
-    index: pd.Index | None = None,
-    classes: Iterable[object] | None = None,
-) -> pd.DataFrame:
-    """A result whose rows get the caller's index, and whose classes the caller's own values."""
-    own = {label(value): value for value in (() if classes is None else classes)}
-    columns: dict[str, Any] = {}
-    for name, values, texts in result:
-        if name in ("class", "decision") and own:
-            columns[name] = pd.Index([own.get(text, text) for text in texts]).take(values).array
-        elif texts and set(texts) <= {"yes", "no"} and name not in ("class", "decision", "next"):
-            columns[name] = np.array([text == "yes" for text in texts])[values]
-        else:
-            columns[name] = pd.Index(texts).take(values).array if texts else values
-    rows = columns.pop("row", None)
-    return pd.DataFrame(columns, None if rows is None or index is None else index[rows], copy=False)
-
-
-def classes_of(data: Data, decision: str | None) -> list[object]:
-    """The different values of the decision column, unless they are sets."""
+def to_table(data: Data, wanted: Sequence[str] | None = None) -> _core.Table:
+    """All the columns, or those with the `wanted` names in any letter case."""
     columns = columns_of(data)
-    values = dict(columns).get(decision or "", columns[-1][1])
-    try:
-        return list(values.unique() if hasattr(values, "unique") else pd.unique(values))
-    except TypeError:
-        return []
-
-
-def ranges(named: Mapping[Any, Any]) -> _core.Ranges:
-    """Numbers, or pairs of them, by name."""
-    ends = ((name, np.atleast_1d(np.asarray(value, dtype=float))) for name, value in named.items())
-    return [(str(name), float(pair[0]), float(pair[-1])) for name, pair in ends]
-
-
-def write(path: File, content: bytes) -> None:
-    """Writes a file whole or not at all."""
-    with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_bytes(content)
-        draft.replace(path)
-
-
-def read(
-    path: File, *, sheet: str | None = None, missing: Sequence[str] | None = None
-) -> pd.DataFrame:
-    """Reads a CSV, TSV, ARFF or xlsx file as the command line does.
-
-    Intervals become `pandas.Interval` and sets `frozenset`. What was assumed about the file is in
-    the frame's `attrs["notes"]`.
-    """
-    columns, notes = _core.read(path, sheet, None if missing is None else list(missing))
-    build = {
-        "numeric": lambda numbers: numbers,
-        "date": lambda days: pd.to_datetime(np.round(days * 86_400), unit="s"),
-        "nominal": lambda parts: pd.Categorical.from_codes(parts[1], parts[0]),
-        "interval": lambda ends: pd.arrays.IntervalArray.from_tuples(ends, closed="both"),
-        "set": lambda parts: [frozenset(parts[0][c] for c in cell) or None for cell in parts[1]],
-    }
-    frame = pd.DataFrame({name: build[kind](values) for name, kind, values in columns})
-    frame.attrs["notes"] = notes
-    return frame
+    if wanted is not None:
+        names = _core.match_names([name for name, _ in columns], list(wanted))
+        known = set(wanted)
+        columns = [column for column, name in zip(columns, names, strict=True) if name in known]
+    return _core.Table([(name, cells(values)) for name, values in columns])

@@ -7,96 +7,87 @@ decision changes, unless `bins` asks for so many of equal size, or `cuts` gives 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from . import _core
-from ._frames import Data, File, classes_of, index_of, label, to_cases, to_frame, to_table, write
-from ._policy import Costs, policy
+from ._frames import Data, File, to_table
+from ._options import request
+from ._results import classes_of, to_frame
 
-Cuts: TypeAlias = Mapping[str, Sequence[float]]
-
-
-def _search(
-    support: float | None = None,
-    max_length: int | None = None,
-    bins: int | None = None,
-    cuts: Cuts | None = None,
-) -> _core.Search:
-    return _core.Search(support, max_length, bins, list((cuts or {}).items()))
+DECIDING = ("positive", "costs", "costs_file", "order", "alpha", "beta", "keep")
 
 
 def rules(
     data: Data,
     decision: str | None = None,
     *,
-    support: float | None = None,
-    accuracy: float = 0.8,
-    max_length: int | None = None,
+    accuracy: float | None = None,
     positive: object = None,
-    bins: int | None = None,
-    cuts: Cuts | None = None,
-    trusted: Sequence[str] = (),
+    save: File | None = None,
+    sql: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The minimal certain and possible rules, with their bounds, for `positive` or all classes."""
-    cases, search = to_cases(data, decision, trusted), _search(support, max_length, bins, cuts)
-    result = _core.rules(cases, search, accuracy, None if positive is None else label(positive))
-    return to_frame(result, classes=classes_of(data, decision))
+    """The minimal certain and possible rules, with their bounds, for `positive` or all classes.
+
+    `accuracy` is 0.8 unless given. `save` writes a file for `Rulebook.load`. With the name of a
+    database table in `sql`, the frame's `attrs["sql"]` holds a SELECT for each rule. It takes the
+    keywords for columns and searching.
+    """
+    options |= {"accuracy": accuracy, "positive": positive, "sql": sql}
+    keywords = request(data=data, decision=decision, with_rulebook=save is not None, **options)
+    result, statements, book = _core.rules(keywords)
+    if save is not None and book is not None:
+        _core.write(save, book.to_bytes())
+    frame = to_frame(result, classes=classes_of(data, decision))
+    if statements is not None:
+        frame.attrs["sql"] = statements
+    return frame
 
 
 class Rulebook:
     """Rules that are mined once to answer many queries. It takes the keywords of `rules`."""
 
-    def __init__(
-        self,
-        data: Data,
-        decision: str | None = None,
-        *,
-        accuracy: float = 0.8,
-        trusted: Sequence[str] = (),
-        **search: Any,
-    ) -> None:
-        cases = to_cases(data, decision, trusted)
-        self._book = _core.Rulebook.mine(cases, _search(**search), accuracy)
+    def __init__(self, data: Data, decision: str | None = None, **options: Any) -> None:
+        self._book = _core.Rulebook.mine(request(data=data, decision=decision, **options))
         self._classes = classes_of(data, decision)
 
     def query(
-        self,
-        question: str | Data,
-        *,
-        costs: Costs | None = None,
-        alpha: float | None = None,
-        beta: float | None = None,
-        positive: object = None,
+        self, question: str | Data, *, keep: Sequence[str] = (), **options: Any
     ) -> pd.DataFrame:
-        """Decides a condition such as `"job = cook & age > 30"`, or a frame of new rows."""
-        deciding = policy(costs, alpha, beta, positive)
+        """Decides a condition such as `"job = cook & age > 30"`, or a frame of new rows.
+
+        It takes the keywords for deciding.
+        """
         if isinstance(question, str):
-            return to_frame(self._book.query(question, None, deciding), None, self._classes)
-        result = self._book.query("", to_table(question, self._book.attributes), deciding)
-        return to_frame(result, index_of(question), self._classes)
+            result = self._book.query(request(condition=question, **options))
+            return to_frame(result, classes=self._classes).reset_index(drop=True)
+        rows = to_table(question, [*self._book.attributes, *keep])
+        result = self._book.query(request(data=rows, keep=keep, **options))
+        return to_frame(result, question, self._classes, keep)
 
     def save(self, path: File) -> None:
         """Writes the command line's rules file, which holds the whole table."""
-        write(path, self._book.to_bytes())
+        _core.write(path, self._book.to_bytes())
 
     @classmethod
     def load(cls, path: File) -> Rulebook:
         """Reads a rules file."""
         self = cls.__new__(cls)
-        self._book, self._classes = _core.Rulebook(Path(path).read_bytes()), []
+        self._book = _core.Rulebook(Path(path).read_bytes())
+        self._classes = []
         return self
 
 
 def query(
-    data: Data, question: str | Data, decision: str | None = None, **keywords: Any
+    data: Data, question: str | Data, decision: str | None = None, **options: Any
 ) -> pd.DataFrame:
     """Mines rules and answers one question, with the keywords of `Rulebook` and its `query`."""
-    deciding = {k: keywords.pop(k) for k in ("costs", "alpha", "beta", "positive") if k in keywords}
-    return Rulebook(data, decision, **keywords).query(question, **deciding)
+    deciding = {name: options.pop(name) for name in DECIDING if name in options}
+    return Rulebook(data, decision, **options).query(question, **deciding)
 
 
 def describe(
@@ -104,24 +95,18 @@ def describe(
     decision: str | None = None,
     *,
     positive: object,
-    alpha: float = 0.8,
-    gamma: float = 0.8,
-    measure: str = "m1",
-    score: str = "extremes",
-    empty: str = "strict",
     minimal: bool = True,
-    boundary: bool = False,
     apply: Data | None = None,
-    trusted: Sequence[str] = (),
-    **search: Any,
+    keep: Sequence[str] = (),
+    **options: Any,
 ) -> pd.DataFrame:
     """The descriptions that accept and reject the class `positive`.
 
-    `search` takes `support`, `max_length`, `bins` and `cuts`. With `apply`, it decides those new
-    rows by the regions instead.
+    `alpha` and `gamma` are the thresholds, 0.8 each. `measure`, `score`, `empty`, `boundary`,
+    `list_rows` and `unstructured` are the command line's, and `minimal=False` is its `--all`. With
+    `apply`, it decides those new rows by the regions instead. It takes the keywords for columns
+    and searching.
     """
-    keywords = {"label": label(positive), "alpha": alpha, "gamma": gamma, "measure": measure}
-    keywords |= {"score": score, "empty": empty, "minimal": minimal, "boundary": boundary}
-    new = None if apply is None else to_table(apply)
-    result = _core.describe(to_cases(data, decision, trusted), _search(**search), new, keywords)
-    return to_frame(result, None if apply is None else index_of(apply), [positive])
+    options = {"all": not minimal, "positive": positive, "apply": apply, "keep": keep} | options
+    result = _core.describe(request(data=data, decision=decision, **options))
+    return to_frame(result, data if apply is None else apply, [positive], keep)

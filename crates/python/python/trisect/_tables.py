@@ -1,20 +1,81 @@
-"""Jobs on one table with its decisions.
-
-In all of them, `decision` names the decision column if it is not the last, and `trusted` lists
-columns to take as they are even if they look like identifiers or measurements. `costs`, `alpha`,
-`beta` and `positive` are those of `ThreeWayClassifier`.
-"""
+"""Jobs on one table with its decisions. The package's docstring has the shared keywords."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from . import _core
-from ._frames import Data, File, classes_of, index_of, to_cases, to_frame, to_table, write
-from ._policy import Costs, policy
+from ._frames import Data, File
+from ._options import request
+from ._results import classes_of, to_frame
+
+# A column of each kind, from what the core gives for it.
+BUILDERS: dict[str, Callable[[Any], Any]] = {
+    "numeric": lambda numbers: numbers,
+    "date": lambda days: pd.to_datetime(np.round(days * 86_400), unit="s"),
+    "nominal": lambda parts: pd.Categorical.from_codes(parts[1], parts[0]),
+    "interval": lambda ends: pd.arrays.IntervalArray.from_tuples(ends, closed="both"),
+    "set": lambda parts: [frozenset(parts[0][c] for c in cell) or None for cell in parts[1]],
+}
+
+
+def read(path: File, **options: Any) -> pd.DataFrame:
+    """Reads a CSV, TSV, ARFF or xlsx file as the command line does.
+
+    It takes the keywords for columns, and `sheet`, `separator`, `header`, `missing`, `decimal`,
+    `dates` and `keep_case`. Intervals become `pandas.Interval` and sets `frozenset`. What was
+    assumed about the file is in the frame's `attrs["notes"]` too.
+    """
+    columns, notes = _core.read(request(data=path, **options))
+    frame = pd.DataFrame({name: BUILDERS[kind](values) for name, kind, values in columns})
+    frame.attrs["notes"] = notes
+    return frame
+
+
+def inspect(data: Data | File, decision: str | None = None, **options: Any) -> pd.DataFrame:
+    """Each column's type and role, for a frame or a file. It takes the keywords of `read`."""
+    return to_frame(_core.inspect(request(data=data, decision=decision, **options)))
+
+
+def evaluate(
+    data: Data,
+    decision: str | None = None,
+    *,
+    folds: int | None = None,
+    test: Data | None = None,
+    calibration: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    """The cost per row and class over five `folds`, beside that of simple policies.
+
+    With `test`, it learns from all of `data` and scores those rows. With `calibration`, it lists
+    ten bands of probability instead. It takes the keywords for columns, deciding and learning.
+    """
+    options |= {"folds": folds, "test": test, "calibration": calibration}
+    frame = to_frame(_core.evaluate(request(data=data, decision=decision, **options)))
+    return frame if calibration else frame.set_index("policy")
+
+
+def report(
+    data: Data,
+    decision: str | None = None,
+    *,
+    path: File | None = None,
+    title: str | None = None,
+    **options: Any,
+) -> str:
+    """One HTML page for whoever signs off, also written to `path` if given.
+
+    It takes the keywords for columns, deciding and learning, and `max_error` and `confidence`.
+    """
+    page = _core.report(request(data=data, decision=decision, title=title, **options))
+    if path is not None:
+        _core.write(path, page.encode())
+    return page
 
 
 def regions(
@@ -24,78 +85,50 @@ def regions(
     delta: float | Sequence[float] | None = None,
     leave_one_out: bool = False,
     tolerance: float | None = None,
-    costs: Costs | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    positive: object = None,
-    order: str = "robust",
+    crisp: str | None = None,
     weight: str | None = None,
     membership: str | None = None,
     queries: Data | None = None,
+    matrix: Data | None = None,
     division: str = "tight",
-    trusted: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    **options: Any,
 ) -> pd.DataFrame:
     """The kernel paper's inclusion degree and action, for each row and class.
 
     With `delta`, a row votes for itself unless `leave_one_out`. Without, δ is tuned, each row is
-    left out, and the frame's `attrs["delta"]` holds the choice. `weight` names a column of priors,
-    and `membership` a fuzzy event in place of the decision. With `queries`, those rows are sorted
-    by the table's. Interval and set cells add `low` and `high`. A `tolerance` lets the
-    degrees of a large table be off by so much, and changes no action.
+    left out, and the frame's `attrs["delta"]` holds the choice. `crisp` is "ind" or "sim" for a
+    classical relation, and `matrix` your own. `weight` names a column of priors, and `membership`
+    a fuzzy event in place of the decision. With `queries`, those rows are sorted by the table's.
+    Interval and set cells add `low` and `high`. A `tolerance` lets the degrees of a large table be
+    off by so much, and changes no action. It takes the keywords for columns and deciding, and
+    `delta`, `alpha` and `beta` may be lists.
     """
-    keywords = {
-        "decision": decision,
-        "trusted": list(trusted),
-        "deltas": [] if delta is None else np.atleast_1d(delta).tolist(),
-        "leave_one_out": leave_one_out,
-        "tolerance": tolerance,
-        "weight": weight,
-        "membership": membership,
-        "division": division,
-    }
-    others = None if queries is None else to_table(queries)
-    deciding = policy(costs, alpha, beta, positive, order)
-    result, chosen = _core.regions(to_table(data), others, deciding, keywords)
-    classes = None if membership else classes_of(data, decision)
-    frame = to_frame(result, index_of(data if queries is None else queries), classes)
+    options |= {"leave_one_out": leave_one_out, "tolerance": tolerance, "crisp": crisp}
+    options |= {"weight": weight, "membership": membership, "queries": queries, "matrix": matrix}
+    options |= {"division": division, "keep": keep}
+    deltas = None if delta is None else np.atleast_1d(delta).tolist()
+    result, chosen = _core.regions(request(data=data, decision=decision, delta=deltas, **options))
+    rows = next(table for table in (matrix, queries, data) if table is not None)
+    frame = to_frame(result, rows, () if membership else classes_of(data, decision), keep)
     frame.attrs["delta"] = chosen
     return frame
 
 
-def evaluate(
+def relation(
     data: Data,
     decision: str | None = None,
     *,
-    costs: Costs | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    positive: object = None,
-    folds: int = 5,
-    trusted: Sequence[str] = (),
+    delta: float | None = None,
+    crisp: str | None = None,
+    distance: bool = False,
+    check: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The cross-validated cost per row and class, beside that of simple policies.
+    """How alike every two rows are: by the kernel at `delta`, a `crisp` relation or `distance`.
 
-    The paper's kernel gets a sample of at most 50,000 rows.
+    With a t-norm in `check`, it lists the laws of that relation and whether each holds. It takes
+    the keywords for columns.
     """
-    cases, deciding = to_cases(data, decision, trusted), policy(costs, alpha, beta, positive)
-    return to_frame(_core.evaluate(cases, deciding, folds)).set_index("policy")
-
-
-def report(
-    data: Data,
-    decision: str | None = None,
-    *,
-    path: File | None = None,
-    title: str = "the table",
-    costs: Costs | None = None,
-    alpha: float | None = None,
-    beta: float | None = None,
-    positive: object = None,
-    trusted: Sequence[str] = (),
-) -> str:
-    """One HTML page for whoever signs off, also written to `path` if given."""
-    cases, deciding = to_cases(data, decision, trusted), policy(costs, alpha, beta, positive)
-    page = _core.report(cases, deciding, title)
-    if path is not None:
-        write(path, page.encode())
-    return page
+    options |= {"delta": delta, "crisp": crisp, "distance": distance, "check": check}
+    return to_frame(_core.relation(request(data=data, decision=decision, **options)), data)

@@ -13,8 +13,10 @@ from dask.delayed import delayed
 
 from . import _core
 from ._classifier import ThreeWayClassifier
-from ._frames import cells, label, to_cases, to_frame, to_table
-from ._policy import Costs, policy
+from ._frames import cells, label
+from ._options import Costs, request
+from ._results import to_frame
+from ._tables import inspect
 
 # Each row's scaled class sums, and the logarithm of its scale.
 Sums = tuple[np.ndarray, np.ndarray]
@@ -48,9 +50,11 @@ def regions(
     One pass over the partitions finds the scales and the classes at once. After that, a task
     holds two partitions. Identifiers are recognised in the first thousand rows.
     """
-    decision, deciding = decision or frame.columns[-1], (costs, alpha, beta, positive)
+    decision = decision or frame.columns[-1]
+    deciding = {"costs": costs, "alpha": alpha, "beta": beta, "positive": positive}
     head = frame.head(1000, npartitions=-1)
-    identifiers = to_cases(head.assign(**{decision: "any"}), decision, trusted).identifiers
+    roles = inspect(head.assign(**{decision: "any"}), decision, trusted=trusted)
+    identifiers = roles.column[roles.role == "identifier"]
     attributes = frame.drop(columns=[decision, *identifiers])
     ordered = attributes.select_dtypes(["number", "datetime", "datetimetz"])
     extremes = [[ordered[name].min(), ordered[name].max()] for name in ordered.columns]
@@ -85,16 +89,17 @@ def _sums(
     columns = []
     for name, values in block.items():
         if name in ends:
-            numbers, days = cells(name, values)
-            extremes, _ = cells(name, pd.Series(ends[name], dtype=values.dtype))
+            numbers, days = cells(values)
+            extremes, _ = cells(pd.Series(ends[name], dtype=values.dtype))
             columns.append((name, (np.concatenate([numbers, extremes]), days)))
         else:
-            categories, codes = cells(name, values, True)
+            categories, codes = cells(values, True)
             columns.append((name, (categories, np.append(codes, [-1, -1]))))
-    kinds = [(name, name not in ends) for name in block.columns[:-1]]
-    rows, table = (
-        (len(block), None) if queries is None else (len(queries), to_table(queries, kinds))
-    )
+    rows = len(block if queries is None else queries)
+    table = None
+    if queries is not None:
+        attributes = queries.iloc[:, :-1].items()
+        table = _core.Table([(name, cells(v, name not in ends)) for name, v in attributes])
     scaled, scales = _core.class_sums(table, _core.Table(columns), classes, delta, leave_one_out)
     return scaled.reshape(-1, len(classes))[:rows], scales[:rows]
 
@@ -112,16 +117,16 @@ def _decide(
     sums: Sums,
     classes: list[Any],
     leave_one_out: bool,
-    deciding: tuple[Any, ...],
+    deciding: dict[str, Any],
 ) -> pd.DataFrame:
     with np.errstate(invalid="ignore"):
         degrees = sums[0] / sums[0].sum(axis=1, keepdims=True)
     has_own_vote = part.iloc[:, -1].notna().to_numpy() & (not leave_one_out)
     is_informed = part.iloc[:, :-1].notna().any(axis=1).to_numpy() | has_own_vote
     evidence, names = np.where(is_informed[:, None], degrees, np.nan), [label(c) for c in classes]
-    result = _core.decide(evidence.ravel(), names, policy(*deciding))
-    (_, rows, _), (_, codes, texts), _ = result
-    frame = to_frame(result, part.index, classes)
+    result = _core.decide(evidence.ravel(), names, request(**deciding))
+    (_, _, rows, _), (_, _, codes, texts), _ = result
+    frame = to_frame(result, part, classes)
     frame.insert(
         1, "inclusion", degrees[rows, np.array([names.index(t) for t in texts], int)[codes]]
     )

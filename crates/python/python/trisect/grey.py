@@ -1,44 +1,35 @@
 """Screen, group, reduce and rank objects whose ratings are ranges or words.
 
 A cell is a number, a `pandas.Interval`, a set of labels, or a grade from "very poor" to "very
-good". `scale` replaces the grades, as in `{"meh": (1, 2), "yum": (8, 9)}`. Several raters share a
-cell, as in "good/fair", or have a row each and are named in the column `rater`. Objects are named
-by a first column of labels, or else by the index.
+good". Objects are named by a first column of labels, or else by the index.
+
+Every function takes the keywords for columns, and two more. `scale` replaces the grades, as in
+`{"meh": (1, 2), "yum": (8, 9)}`. Several raters share a cell, as in "good/fair", or have a row each
+and are named in the column `rater`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from . import _core
-from ._frames import Data, columns_of, index_of, ranges, to_frame, to_table
-
-Ranges: TypeAlias = Mapping[str, float | tuple[float, float]]
-
-
-def _ratings(
-    data: Data, scale: Ranges | None, rater: str | None, decision: str | None = None
-) -> _core.Ratings:
-    grades = None if scale is None else ranges(scale)
-    return _core.Ratings(to_table(data), grades, rater, decision, [str(i) for i in index_of(data)])
+from ._frames import Data, index_of, is_frame
+from ._options import request
+from ._results import to_frame
 
 
-def _named(result: _core.Frame, ratings: _core.Ratings, data: Data) -> pd.DataFrame:
-    """A result about objects, with the columns that name them."""
-    frame, rows = to_frame(result, index_of(data)), next(v for n, v, _ in result if n == "row")
-    names = {n: v.to_numpy()[rows] for n, v in columns_of(data) if n in ratings.identifiers}
-    return frame.assign(**{name: cells for name, cells in names.items() if name not in frame})
-
-
-def screen(
-    data: Data, target: str, *, scale: Ranges | None = None, rater: str | None = None
-) -> pd.DataFrame:
+def screen(data: Data, target: str, *, keep: Sequence[str] = (), **options: Any) -> pd.DataFrame:
     """Holds each object against a target such as `"price <= 10 & quality >= good"`."""
-    ratings = _ratings(data, scale, rater)
-    return _named(ratings.screen(target), ratings, data)
+    result = _core.screen(request(data=data, target=target, keep=keep, **options))
+    return to_frame(result, data, keep=None)
+
+
+def _concepts_request(data: Data, **options: Any) -> dict[str, Any]:
+    row_names = [str(name) for name in index_of(data)] if is_frame(data) else None
+    return request(data=data, row_names=row_names, **options)
 
 
 def concepts(
@@ -47,24 +38,22 @@ def concepts(
     meet: bool = False,
     min_extent: int = 0,
     covers: bool = False,
-    scale: Ranges | None = None,
-    rater: str | None = None,
+    names: bool = True,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The extent and intent of each concept, and with `covers` the concepts directly below it."""
-    return to_frame(_ratings(data, scale, rater).concepts(meet, min_extent, covers))
+    """The extent and intent of each concept, and with `covers` the concepts directly below it.
+
+    Without `names`, objects are their positions, counted from 1.
+    """
+    options |= {"meet": meet, "min_extent": min_extent, "covers": covers, "names": names}
+    return to_frame(_core.concepts(_concepts_request(data, **options)))
 
 
 def diagram(
-    data: Data,
-    *,
-    dot: bool = False,
-    meet: bool = False,
-    min_extent: int = 0,
-    scale: Ranges | None = None,
-    rater: str | None = None,
+    data: Data, *, dot: bool = False, meet: bool = False, min_extent: int = 0, **options: Any
 ) -> str:
     """The Hasse diagram of the concepts, as SVG or as DOT."""
-    return _ratings(data, scale, rater).diagram(meet, min_extent, dot)
+    return _core.diagram(dot, _concepts_request(data, meet=meet, min_extent=min_extent, **options))
 
 
 def reduce(
@@ -72,25 +61,29 @@ def reduce(
     decision: str | None = None,
     *,
     all: bool = False,
-    scale: Ranges | None = None,
-    rater: str | None = None,
+    matrix: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The core and a reduct, with each attribute's significance, or with `all` every reduct."""
-    return to_frame(_ratings(data, scale, rater, decision).reduce(all))
+    """The core and a reduct, with each attribute's significance.
+
+    With `all` it lists every reduct instead, and with `matrix` the discernibility matrix.
+    """
+    keywords = request(data=data, decision=decision, all=all, **options) | {"matrix": matrix}
+    return to_frame(_core.reduce(keywords))
 
 
 def rank(
     data: Data,
     *,
-    weights: Ranges | None = None,
+    weights: Mapping[str, float | tuple[float, float]] | None = None,
     cost: Sequence[str] = (),
     possibility: bool = False,
-    scale: Ranges | None = None,
-    rater: str | None = None,
+    keep: Sequence[str] = (),
+    **options: Any,
 ) -> pd.DataFrame:
     """The objects by their weighted distance from the ideal.
 
     More is better, except in the `cost` columns.
     """
-    ratings, costs = _ratings(data, scale, rater), [cost] if isinstance(cost, str) else list(cost)
-    return _named(ratings.rank(ranges(weights or {}), costs, possibility), ratings, data)
+    options |= {"weights": weights, "cost": cost, "possibility": possibility, "keep": keep}
+    return to_frame(_core.rank(request(data=data, **options)), data, keep=None)

@@ -74,7 +74,7 @@ fn case_has_meaning(labels: &[&str]) -> bool {
 impl Typist<'_> {
     /// Labels, with spellings merged and matched to the `known` categories of a model.
     pub(super) fn labels(&self, dictionary: &Dictionary, known: &[String]) -> Typed {
-        let cells = self.label_cells(dictionary);
+        let cells = self.label_cells(dictionary, known);
         let mut counts = HashMap::<&str, usize>::default();
         for (cell, entry) in cells.iter().zip(&dictionary.entries) {
             cell.iter().for_each(|label| *counts.entry(label).or_default() += entry.count);
@@ -155,9 +155,12 @@ impl Typist<'_> {
         Ok(self.categorise(dictionary, &cells.collect::<Result<Vec<_>, _>>()?, |label| label))
     }
 
-    /// The labels that each entry allows: none if it is missing.
-    fn label_cells<'a>(&self, dictionary: &'a Dictionary) -> Vec<Vec<&'a str>> {
+    /// The labels that each entry allows: none if it is missing. A `known` label is that label,
+    /// whatever else it looks like.
+    fn label_cells<'a>(&self, dictionary: &'a Dictionary, known: &[String]) -> Vec<Vec<&'a str>> {
+        let known: HashSet<&str> = known.iter().map(String::as_str).collect();
         let cell = |text: &'a str| match members(text) {
+            _ if known.contains(text) => vec![text],
             Some(members) => members,
             None if self.missing.among_labels(text) => Vec::new(),
             None => vec![text],

@@ -7,6 +7,7 @@ mod missing;
 mod number;
 mod quantities;
 mod scan;
+mod typed;
 
 use std::collections::BTreeSet;
 
@@ -24,6 +25,7 @@ use crate::{DateOrder, Error, Mark, Separator, Sheet};
 
 /// How to read a column.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Want<'a> {
     /// As the file declares it, or else as its cells suggest.
     Any,
@@ -39,6 +41,7 @@ pub enum Want<'a> {
 
 /// A typed table, with what was assumed in reading it.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Reading {
     /// The columns that were asked for.
     pub table: Table,
@@ -59,29 +62,16 @@ pub(crate) fn is_quantity(cell: &str) -> bool {
 pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, Error> {
     let missing = Missing::new(&sheet.options);
     let typist = Typist { sheet, mark: usual_mark(sheet), missing };
-    let plan = |&(column, want): &(usize, Want)| {
-        let may_be_numbers = matches!(
-            (want, sheet.declared.get(column)),
-            (Want::Numbers, _) | (Want::Any, None | Some(Declared::Numeric))
-        );
-        (sheet.places[column], may_be_numbers)
+    // All columns are read first, so that the error is the leftmost whatever the threads do.
+    let typed = match &sheet.typed {
+        Some(table) => typist.adapt_columns(table, wanted),
+        None => typist.parse_columns(wanted),
     };
-    // Among semicolons, 1.234 may be a thousand until other cells show that it is not.
-    let mark =
-        typist.mark.or((sheet.separator != Some(Separator::Semicolon)).then_some(Mark::Point));
-    let scanned =
-        scan::scan(sheet, &wanted.iter().map(plan).collect::<Vec<_>>(), mark, &typist.missing);
-    let typed = scanned.into_par_iter().zip(wanted).map(|(scanned, &(column, want))| {
-        typist
-            .column(scanned, want, sheet.declared.get(column))
-            .map_err(|error| error.in_column(&sheet.names()[column]))
-    });
-    // Collected first, so that the error is the leftmost whatever the threads do.
-    let typed: Vec<Result<Typed, Error>> = typed.collect();
 
     let (mut columns, mut notes, mut tokens) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (typed, &(column, _)) in typed.into_iter().zip(wanted) {
-        let (typed, name) = (typed?, &sheet.names()[column]);
+        let name = &sheet.names()[column];
+        let typed = typed.map_err(|error| error.in_column(name))?;
         notes.extend(typed.notes.iter().map(|note| format!("column {}: {note}", quoted(name))));
         tokens.extend(typed.missing_tokens);
         columns.push(Column::new(name, typed.values).map_err(Error::new)?);
@@ -144,6 +134,26 @@ impl Typed {
 }
 
 impl Typist<'_> {
+    fn parse_columns(&self, wanted: &[(usize, Want)]) -> Vec<Result<Typed, Error>> {
+        let sheet = self.sheet;
+        let plan = |&(column, want): &(usize, Want)| {
+            let may_be_numbers = matches!(
+                (want, sheet.declared.get(column)),
+                (Want::Numbers, _) | (Want::Any, None | Some(Declared::Numeric))
+            );
+            (sheet.places[column], may_be_numbers)
+        };
+        // Among semicolons, 1.234 may be a thousand until other cells show that it is not.
+        let mark =
+            self.mark.or((sheet.separator != Some(Separator::Semicolon)).then_some(Mark::Point));
+        let plans: Vec<_> = wanted.iter().map(plan).collect();
+        let scanned = scan::scan(sheet, &plans, mark, &self.missing);
+        let parse = |(scanned, &(column, want)): (Scanned, &(usize, Want))| {
+            self.column(scanned, want, sheet.declared.get(column))
+        };
+        scanned.into_par_iter().zip(wanted).map(parse).collect()
+    }
+
     fn column(
         &self,
         scanned: Scanned,

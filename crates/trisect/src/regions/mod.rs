@@ -1,19 +1,18 @@
 //! The kernel paper's method and its fuzzy and interval extensions: sorts rows into three regions
 //! by the known rows that are like them.
 
-mod bandwidth;
 mod study;
 
 use dtrs_model::{Action, Division, Estimator, Inclusion};
 use fuzzy_relation::{Bandwidth, Crisp, Dense, Distances, Gaussian, OwnVote, Relation, Tolerance};
 use trisect_progress::Observer;
 
-pub(crate) use self::bandwidth::tune;
 pub use self::study::Study;
-use crate::{Error, Reason, Rule, Verdict};
+use crate::{Decider, Error, Reason, Rule, Verdict};
 
 /// How alike two rows are.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub enum Likeness {
     /// The Gaussian kernel at the δ that does best when each row is left out. Rows are then left
     /// out of their own degrees too: at such a δ, a row's own vote would drown the others.
@@ -31,7 +30,8 @@ pub enum Likeness {
 
 /// How degrees are found.
 #[derive(Debug, Clone, Default)]
-pub struct Settings {
+#[non_exhaustive]
+pub struct Inference {
     /// The relation.
     pub likeness: Likeness,
     /// Whether a row is judged by the other rows alone.
@@ -40,9 +40,8 @@ pub struct Settings {
     pub tolerance: Option<f64>,
     /// For an interval relation.
     pub division: Division,
-    /// The rules that will be applied: one for each class, for each policy in turn. Neither
-    /// rounding nor the tolerance changes what they decide.
-    pub rules: Vec<Rule>,
+    /// Those that will be applied. Neither rounding nor the tolerance changes what they decide.
+    pub deciders: Vec<Decider>,
 }
 
 /// The inclusion degrees under one relation.
@@ -70,30 +69,35 @@ impl Degrees {
 }
 
 /// The degrees of every row, once per δ.
+///
+/// # Errors
+///
+/// [`Error::OutOfRange`] for the tolerance, [`Error::Mismatch`] for a decider of other classes, and
+/// [`Error::Relation`] if the queries do not fit the table or the observer cancels.
 pub fn degrees(
     study: &Study,
-    settings: &Settings,
+    inference: &Inference,
     observer: &dyn Observer,
 ) -> Result<Vec<Degrees>, Error> {
-    if let Some(error) = settings.tolerance.filter(|error| !(0.0..1.0).contains(error)) {
-        return Err(Error::Setting(format!(
-            "the tolerance must be from 0 to below 1, not {error}"
-        )));
+    if let Some(value) = inference.tolerance.filter(|error| !(0.0..1.0).contains(error)) {
+        return Err(Error::OutOfRange { option: "--tolerance", range: "from 0 to below 1", value });
     }
-    let leaves_out = settings.leave_one_out || matches!(settings.likeness, Likeness::Tuned);
+    if inference.deciders.iter().any(|decider| decider.names() != study.names()) {
+        return Err(Error::Mismatch);
+    }
+    let leaves_out = inference.leave_one_out || matches!(inference.likeness, Likeness::Tuned);
     let own = if leaves_out { OwnVote::LeftOut } else { OwnVote::Counted };
     let estimator = |ends: usize| {
         Estimator::new(
             &study.events,
             study.prior.as_deref(),
             own,
-            (ends > 1).then_some(settings.division),
+            (ends > 1).then_some(inference.division),
         )
     };
-    let mut edges_of_class = vec![Vec::new(); study.names().len()];
-    for (place, rule) in settings.rules.iter().enumerate() {
-        edges_of_class[place % study.names().len()].extend(rule.edges());
-    }
+    let edges_of =
+        |class| inference.deciders.iter().flat_map(|decider| decider.rule(class).edges()).collect();
+    let edges_of_class: Vec<Vec<f64>> = (0..study.names().len()).map(edges_of).collect();
     let edges = edges_of_class.concat();
     let finish =
         |bandwidth, mut inclusion: Inclusion, estimator: &Estimator, ends: &[&dyn Relation]| {
@@ -103,7 +107,7 @@ pub fn degrees(
             };
             let judged = study.queries.as_ref().unwrap_or(&study.table);
             let is_blank =
-                |row| !matches!(settings.likeness, Likeness::Given(_)) && judged.is_blank(row);
+                |row| !matches!(inference.likeness, Likeness::Given(_)) && judged.is_blank(row);
             Ok(Degrees {
                 bandwidth,
                 uninformed: (0..inclusion.rows()).map(|row| !votes(row) && is_blank(row)).collect(),
@@ -114,14 +118,12 @@ pub fn degrees(
         let estimator = estimator(ends.len())?;
         finish(bandwidth, estimator.estimate(ends, observer)?, &estimator, ends)
     };
-    let bandwidths = match &settings.likeness {
+    let bandwidths = match &inference.likeness {
         Likeness::Tuned => vec![study.tune(observer)?],
         Likeness::Gaussian(bandwidths) => bandwidths.clone(),
         Likeness::Given(ends) => return Ok(vec![by(None, &relations(ends))?]),
         _ if study.queries.is_some() => {
-            return Err(Error::Setting(
-                "a crisp relation sorts only a table's own rows".to_owned(),
-            ));
+            return Err(Error::Conflict { first: "--crisp", second: "--queries" });
         }
         Likeness::Indiscernible => return Ok(vec![by(None, &[&Crisp::ind(&study.table)])?]),
         Likeness::Tolerant => return Ok(vec![by(None, &[&Crisp::sim(&study.table)])?]),
@@ -143,7 +145,7 @@ pub fn degrees(
     };
     // At a threshold of 0 or 1, the action turns on whether a sum underflows, which no bound tells.
     let can_bound = distances.len() == 1 && edges.iter().all(|&edge| 0.0 < edge && edge < 1.0);
-    let pass = |end: &Distances| match settings.tolerance.filter(|_| can_bound) {
+    let pass = |end: &Distances| match inference.tolerance.filter(|_| can_bound) {
         None => Gaussian::sums_at(end, &bandwidths, estimator.weights(), own, observer),
         Some(error) => {
             let within = |&delta| {

@@ -1,10 +1,9 @@
-use dtrs_model::{Division, Estimator, Events};
-use fastrand::Rng;
-use fuzzy_relation::{Bandwidth, Distances, OwnVote};
-use irv_table::{Cell, Column, Interval, MISSING, Table};
+use dtrs_model::Events;
+use evidence_model::{Structure, choose_bandwidth};
+use fuzzy_relation::{Bandwidth, Distances};
+use irv_table::{Cell, Column, Interval, Table};
 use trisect_progress::Observer;
 
-use crate::cases::shuffled;
 use crate::{Cases, Error};
 
 /// Known rows, what they say, and the rows to sort by them.
@@ -32,6 +31,10 @@ impl From<&Cases> for Study {
 
 impl Study {
     /// With a fuzzy event in place of classes: a column of numbers or intervals from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cell`] for any other cell.
     pub fn of_membership(attributes: Table, membership: &Column) -> Result<Self, Error> {
         let degree = |row| {
             let Some(cell) = membership.cell(row).filter(|cell| *cell != Cell::Missing) else {
@@ -53,6 +56,10 @@ impl Study {
     }
 
     /// Lets each known row count by its weight, which is a prior or a survey weight.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cell`] for a weight that is missing or negative.
     pub fn with_prior(mut self, weights: &Column) -> Result<Self, Error> {
         let weight = |row| match weights.cell(row) {
             Some(Cell::Number(weight)) if weight >= 0.0 => Ok(weight),
@@ -93,39 +100,14 @@ impl Study {
     }
 
     pub(super) fn tune(&self, observer: &dyn Observer) -> Result<Bandwidth, Error> {
-        // Memberships in tenths choose δ as well as any, and keep the sums few.
-        let tenth = |cell: &Option<Interval>| {
-            cell.map_or(MISSING, |range| (range.midpoint() * 10.0).round() as u32)
-        };
-        let (labels, events) = match &self.events {
-            Events::Classes(labels, _) => (labels.clone(), self.events.clone()),
-            Events::Fuzzy(memberships) => {
-                let labels: Vec<u32> = memberships.iter().map(tenth).collect();
-                let degrees = labels.iter().map(|&label| {
-                    Interval::new(f64::from(label) / 10.0, f64::from(label) / 10.0)
-                        .ok()
-                        .filter(|_| label != MISSING)
-                });
-                (labels.clone(), Events::Fuzzy(degrees.collect()))
-            }
-        };
-        let mut rows = shuffled(&self.table, &labels, &mut Rng::with_seed(0));
-        rows.retain(|&row| !self.table.is_blank(row));
-        let ends = self.distances(None)?;
-        let estimator = Estimator::new(
-            &events,
-            self.prior.as_deref(),
-            OwnVote::LeftOut,
-            (ends.len() > 1).then_some(Division::Tight),
-        )?;
-        let truth = |row: usize, class: usize| {
-            let degree = if let Events::Fuzzy(_) = events {
-                f64::from(labels[row]) / 10.0
-            } else {
-                f64::from(labels[row] as usize == class)
-            };
-            (degree, self.prior.as_ref().map_or(1.0, |prior| prior[row]))
-        };
-        super::tune(&rows, &ends, &estimator, &truth, observer)
+        let mut structure = Structure::default();
+        structure.weights.clone_from(&self.prior);
+        Ok(choose_bandwidth(
+            &self.table,
+            &self.distances(None)?,
+            &self.events,
+            &structure,
+            observer,
+        )?)
     }
 }

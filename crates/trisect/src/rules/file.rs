@@ -1,14 +1,16 @@
 //! Saves and loads a rulebook.
 
+use std::path::Path;
+
 use irv_table::{Column, Interval, MISSING, Table, Unit, Values};
-use nis_rules::{Counts, Kind, Language, Rule};
+use nis_rules::{Counts, DecisionRule, Kind, Language};
 
 use super::calibration::{Curve, Step};
 use super::{Mined, Rulebook};
 use crate::Error;
-use crate::saved::Format;
+use crate::files::{Format, load};
 
-const FORMAT: Format = Format { noun: "rules", version: 1, remedy: "make one with rules --save" };
+const FORMAT: Format = Format { kind: "rules", version: 1, remedy: "make one with rules --save" };
 
 /// Version 1 of the file. Released files have these fields, so they never change.
 mod v1 {
@@ -53,20 +55,28 @@ mod v1 {
 }
 
 impl Rulebook {
-    /// Whether some bytes start like a file that trisect saved rather than a table.
-    pub fn is_file(start: &[u8]) -> bool {
-        start.starts_with(b"{\"format\":") || FORMAT.marks(start)
+    /// Reads a rules file.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Open`], or those of [`from_bytes`](Self::from_bytes) in an [`Error::InFile`].
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        load(path, Self::from_bytes)
     }
 
     /// The content of a rules file, which holds the whole table.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SavedFile`] if the rules cannot be written as JSON.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let descriptors =
             self.mined.language.attributes().iter().map(|(_, values)| match values.clone() {
-                nis_rules::Values::Labels(_) => v1::Descriptors::Labels,
-                nis_rules::Values::Numbers(numbers, _) => v1::Descriptors::Numbers(numbers),
-                nis_rules::Values::Cuts(cuts, _) => v1::Descriptors::Cuts(cuts),
+                nis_rules::Domain::Labels(_) => v1::Descriptors::Labels,
+                nis_rules::Domain::Numbers(numbers, _) => v1::Descriptors::Numbers(numbers),
+                nis_rules::Domain::Cuts(cuts, _) => v1::Descriptors::Cuts(cuts),
             });
-        let rule = |Rule { kind, condition, class, counts: c }: &Rule| {
+        let rule = |DecisionRule { kind, condition, class, counts: c }: &DecisionRule| {
             (
                 *kind == Kind::Certain,
                 condition.clone(),
@@ -90,19 +100,23 @@ impl Rulebook {
     }
 
     /// Reads the content of a rules file of any released version.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SavedFile`], with what is wrong.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let saved: v1::Rulebook = FORMAT.read(bytes)?;
+        let saved: v1::Rulebook = FORMAT.parse(FORMAT.read(bytes)?.json)?;
         let (mut columns, mut attributes) = (Vec::new(), Vec::new());
         for (column, descriptors) in saved.attributes {
             let column = unpack(column)?;
             let unit =
-                if column.kind() == irv_table::Kind::Date { Unit::Days } else { Unit::Plain };
+                if column.kind() == irv_table::ColumnKind::Date { Unit::Days } else { Unit::Plain };
             let values = match descriptors {
                 v1::Descriptors::Labels => {
-                    nis_rules::Values::Labels(column.categories().unwrap_or_default().to_vec())
+                    nis_rules::Domain::Labels(column.categories().unwrap_or_default().to_vec())
                 }
-                v1::Descriptors::Numbers(numbers) => nis_rules::Values::Numbers(numbers, unit),
-                v1::Descriptors::Cuts(cuts) => nis_rules::Values::Cuts(cuts, unit),
+                v1::Descriptors::Numbers(numbers) => nis_rules::Domain::Numbers(numbers, unit),
+                v1::Descriptors::Cuts(cuts) => nis_rules::Domain::Cuts(cuts, unit),
             };
             attributes.push((column.name().to_owned(), values));
             columns.push(column);
@@ -127,7 +141,7 @@ impl Rulebook {
             )?;
             let ([surely_right, maybe_right, surely_wrong, maybe_wrong], kind) =
                 (counts, if certain { Kind::Certain } else { Kind::Possible });
-            Ok(Rule {
+            Ok(DecisionRule {
                 kind,
                 condition,
                 class,

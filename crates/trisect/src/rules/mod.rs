@@ -9,37 +9,52 @@ mod file;
 mod query;
 mod sql;
 
-use fastrand::Rng;
+use evidence_model::Fold;
 use irv_table::{Column, Table};
-use nis_rules::{Binning, Counts, Kind, Language, Match, Matcher, Rule, Settings};
+use nis_rules::{Binning, Counts, DecisionRule, Kind, Language, Match, Matcher, Settings};
 use structured_approx::{Bound, Description, Region};
 use trisect_progress::{CancelOnly, Observer};
 
 use self::calibration::Curve;
 pub use self::query::{Answer, Answers, Basis};
-pub use self::sql::{Spellings, sql_name, where_clause};
-use crate::{Cases, Error, labels_among};
+pub(crate) use self::sql::statements;
+use crate::{Cases, Error};
 
 /// The accuracy of a rule, unless another is asked for.
 pub const ACCURACY: f64 = 0.8;
 
+/// The names of the four bounds, in the order of [`Counts::bounds`].
+pub(crate) const BOUNDS: [&str; 4] = ["min_support", "min_accuracy", "max_support", "max_accuracy"];
+
 const FOLDS: usize = 5;
 
-/// The support and the greatest length to use. With neither given, the search is a quick look
-/// at short rules. Once a support is given, rules may be of any length.
-pub fn search_limits(
-    support: Option<f64>,
-    max_length: Option<usize>,
-    cases: &Cases,
-) -> (f64, usize) {
-    // A rule should rest on 2% of the table and on five rows, unless the table is tiny.
-    let usual = ((500.0 / cases.rows() as f64).floor() / 100.0).clamp(0.02, 0.2);
-    let length = if support.is_some() { usize::MAX } else { affordable_length(cases, [150, 2000]) };
-    (support.unwrap_or(usual), max_length.unwrap_or(length))
+/// By default a rule rests on so many rows, within these shares of the table.
+const USUAL_ROWS: f64 = 5.0;
+const USUAL_SUPPORTS: [f64; 2] = [0.02, 0.2];
+
+/// Conditions grow as a power of the attributes. These are the most that allow a length of 3, and
+/// of 2: when the rules are the job, and when they are a side dish.
+const WIDEST: [usize; 2] = [150, 2000];
+const WIDEST_AT_A_GLANCE: [usize; 2] = [60, 400];
+
+/// How far a search for conditions goes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub support: f64,
+    pub max_length: usize,
 }
 
-/// Conditions grow as a power of the attributes. `widest` are the most that allow a length of 3,
-/// and of 2.
+impl Limits {
+    /// With neither given, the search is a quick look at short rules. Once a support is given,
+    /// rules may be of any length.
+    pub fn new(support: Option<f64>, max_length: Option<usize>, cases: &Cases) -> Self {
+        let in_percent = (100.0 * USUAL_ROWS / cases.rows() as f64).floor();
+        let usual = (in_percent / 100.0).clamp(USUAL_SUPPORTS[0], USUAL_SUPPORTS[1]);
+        let length = if support.is_some() { usize::MAX } else { affordable_length(cases, WIDEST) };
+        Self { support: support.unwrap_or(usual), max_length: max_length.unwrap_or(length) }
+    }
+}
+
 fn affordable_length(cases: &Cases, widest: [usize; 2]) -> usize {
     1 + widest.iter().filter(|&&width| cases.attributes().columns().len() <= width).count()
 }
@@ -67,11 +82,15 @@ pub struct Mined {
     /// What the rules' numbers stand for.
     pub language: Language,
     /// The rules.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<DecisionRule>,
 }
 
 impl Mined {
     /// Bins the cases' numbers, and finds the minimal rules.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] if too many conditions qualify, or the observer cancels.
     pub fn new(
         cases: &Cases,
         binning: &Binning,
@@ -85,16 +104,21 @@ impl Mined {
     }
 
     /// With the usual thresholds, and as long as takes a moment in a table of this size.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] if too many conditions qualify, or the observer cancels.
     pub fn at_a_glance(cases: &Cases, observer: &dyn Observer) -> Result<Self, Error> {
-        let mut settings = Settings::new(search_limits(None, None, cases).0, ACCURACY)?;
-        settings.max_length = affordable_length(cases, [60, 400]);
+        let mut settings = Settings::new(Limits::new(None, None, cases).support, ACCURACY)?;
+        settings.max_length = affordable_length(cases, WIDEST_AT_A_GLANCE);
         Self::new(cases, &Binning::default(), &settings, observer)
     }
 
     /// Each condition and class once, the most reliable first.
     fn ranked(mut self) -> Self {
-        let key =
-            |rule: &Rule| (rule.condition.len(), rule.condition.clone(), rule.class, rule.kind);
+        let key = |rule: &DecisionRule| {
+            (rule.condition.len(), rule.condition.clone(), rule.class, rule.kind)
+        };
         self.rules.sort_by(|a, b| {
             reliability(&b.counts)
                 .total_cmp(&reliability(&a.counts))
@@ -107,10 +131,8 @@ impl Mined {
     /// For each row and class, the rules that the row certainly matches.
     fn support(&self, table: &Table, classes: usize) -> Result<Vec<Support>, Error> {
         let cells = self.language.cells(table)?;
-        let (matcher, mut all) = (
-            Matcher::new(&self.language, &cells),
-            vec![Support::default(); table.rows() * classes],
-        );
+        let matcher = Matcher::new(&self.language, &cells);
+        let mut all = vec![Support::default(); table.rows() * classes];
         for (place, rule) in self.rules.iter().enumerate() {
             let weight = weight(&rule.counts);
             matcher.for_each(&rule.condition, |row, found| {
@@ -145,7 +167,8 @@ struct Support {
 impl Support {
     fn add(&mut self, rule: usize, weight: f64) {
         self.named.get_mut(self.count).into_iter().for_each(|place| *place = rule as u32);
-        (self.count, self.weight) = (self.count + 1, self.weight + weight);
+        self.count += 1;
+        self.weight += weight;
     }
 
     /// How the rules for each class stand against those for the others, if any rule applies.
@@ -168,6 +191,10 @@ pub struct Described {
 
 impl Described {
     /// `cases` are [one class against the rest](Cases::one_against_rest).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Regions`] if too many conditions qualify, or the observer cancels.
     pub fn new(
         cases: &Cases,
         binning: &Binning,
@@ -191,13 +218,13 @@ impl Described {
 impl From<Described> for Mined {
     fn from(Described { language, descriptions }: Described) -> Self {
         let rule = |Description { region, bound, condition, meaning, .. }| {
-            let ([surely_right, surely_wrong], [inside, outside]) =
-                (meaning.certain, meaning.uncertain);
-            let (maybe_right, maybe_wrong, rows) =
-                (surely_right + inside, surely_wrong + outside, meaning.table.iter().sum());
+            let [surely_right, surely_wrong] = meaning.certain;
+            let maybe_right = surely_right + meaning.uncertain[0];
+            let maybe_wrong = surely_wrong + meaning.uncertain[1];
+            let rows = meaning.table.iter().sum();
             let counts = Counts { surely_right, maybe_right, surely_wrong, maybe_wrong, rows };
             let kind = if bound == Bound::Lower { Kind::Certain } else { Kind::Possible };
-            (region != Region::Boundary).then_some(Rule {
+            (region != Region::Boundary).then_some(DecisionRule {
                 kind,
                 condition,
                 class: usize::from(region == Region::Negative),
@@ -222,24 +249,25 @@ pub struct Rulebook {
 
 impl Rulebook {
     /// Mines all the cases, and then each four fifths of them to score the other fifth.
+    ///
+    /// # Errors
+    ///
+    /// Those of `mine`, and [`Error::Cancelled`].
     pub fn new(
         cases: &Cases,
         observer: &dyn Observer,
         mine: impl Fn(&Cases, &dyn Observer) -> Result<Mined, Error>,
     ) -> Result<Self, Error> {
         let mined = mine(cases, observer)?.ranked();
-        let (order, classes) = (cases.shuffled(&mut Rng::with_seed(0)), cases.classes());
-        let (labels, mut scored) =
-            (labels_among(cases.decision(), classes), vec![Vec::new(); classes.len()]);
-        observer.begin("validating the rules", FOLDS as u64);
-        for fold in 0..FOLDS {
-            let held_out = &order[fold * order.len() / FOLDS..(fold + 1) * order.len() / FOLDS];
-            let mut learns = vec![true; cases.rows()];
-            held_out.iter().for_each(|&row| learns[row] = false);
-            let others = mine(
-                &cases.take(&Vec::from_iter((0..cases.rows()).filter(|&row| learns[row])))?,
-                &CancelOnly(observer),
-            )?;
+        let classes = cases.classes();
+        let labels = cases.labels();
+        let splitter = cases.splitter(0);
+        // With a single row there is nothing to hold out, and the rules are worth nothing.
+        let folds = splitter.folds(FOLDS.min(splitter.most_folds())).unwrap_or_default();
+        let mut scored = vec![Vec::new(); classes.len()];
+        observer.begin("validating the rules", folds.len() as u64);
+        for Fold { learning, held_out, .. } in &folds {
+            let others = mine(&cases.take(learning)?, &CancelOnly(observer))?;
             let support =
                 others.ranked().support(&cases.attributes().take(held_out)?, classes.len())?;
             for (support, &row) in support.chunks_exact(classes.len()).zip(held_out) {
@@ -277,13 +305,4 @@ impl Rulebook {
     pub fn identifiers(&self) -> &[String] {
         &self.identifiers
     }
-}
-
-/// How new rows are decided by regions with these thresholds: β is 1 − γ.
-pub fn rule_of_regions(alpha: f64, gamma: f64) -> Result<crate::Rule, Error> {
-    // Twelve digits turn 1 − 0.8 into 0.2.
-    Ok(crate::Rule::Thresholds(dtrs_model::Thresholds::new(
-        alpha,
-        ((1.0 - gamma) * 1e12).round() / 1e12,
-    )?))
 }

@@ -1,8 +1,10 @@
 //! The paper's decision support: answer from the rules, and where none applies, count.
 
+use std::sync::Arc;
+
 use dtrs_model::Action;
 use irv_table::Table;
-use nis_rules::{Condition, Counts, Descriptor, Match, Matcher, Tally, Values};
+use nis_rules::{Condition, Counts, DecisionRule, Descriptor, Domain, Match, Matcher, Tally};
 use rayon::prelude::*;
 
 use super::{Rulebook, Spelled, Support, reliability};
@@ -13,6 +15,7 @@ const ENOUGH_ROWS: u32 = 10;
 
 /// What an answer rests on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Basis {
     /// Rules apply, and all name one class.
     Rules,
@@ -33,7 +36,7 @@ pub struct Answer<'a> {
     /// What that rests on.
     pub basis: Basis,
     /// The most reliable few of the rules for this class that apply.
-    pub rules: Vec<&'a nis_rules::Rule>,
+    pub rules: Vec<&'a DecisionRule>,
     /// How many apply.
     pub applying: usize,
     /// Those of the condition in the table, or for a row that rules answer, of the first rule.
@@ -59,7 +62,7 @@ impl Answer<'_> {
 
     /// At most so many of the rules that apply, each with its kind, and the number of the others.
     pub fn name_rules(&self, spelled: &Spelled, most: usize) -> String {
-        let name = |rule: &&nis_rules::Rule| {
+        let name = |rule: &&DecisionRule| {
             format!("{} ({})", spelled.condition(&rule.condition), rule.kind.name())
         };
         let mut names: Vec<String> = self.rules.iter().take(most).map(name).collect();
@@ -92,21 +95,26 @@ impl Answer<'_> {
 
 /// The answers for some rows.
 #[derive(Debug, Clone)]
-pub struct Answers<'a> {
-    book: &'a Rulebook,
+pub struct Answers {
+    book: Arc<Rulebook>,
     support: Vec<Support>,
     /// For each row that was counted in the table.
     tallies: Vec<Option<(Vec<Counts>, Option<usize>)>>,
 }
 
-impl<'a> Answers<'a> {
+impl Answers {
+    /// The rules that answered.
+    pub fn book(&self) -> &Rulebook {
+        &self.book
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.tallies.len()
     }
 
     /// Panics if there is no such row or class.
-    pub fn get(&self, row: usize, class: usize) -> Answer<'a> {
+    pub fn get(&self, row: usize, class: usize) -> Answer<'_> {
         let support = &self.support[row * self.book.classes().len()..][..self.book.classes().len()];
         let own = support[class];
         let rules: Vec<_> = own
@@ -160,7 +168,11 @@ impl<'a> Answers<'a> {
 impl Rulebook {
     /// Answers for new rows, whose columns are matched by name. A rule applies if the row
     /// certainly satisfies it. Otherwise the rows like it in all its known cells are counted.
-    pub fn answer_rows(&self, new: &Table) -> Result<Answers<'_>, Error> {
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] for a column that is absent or of another kind.
+    pub fn answer_rows(self: &Arc<Self>, new: &Table) -> Result<Answers, Error> {
         let (language, classes) = (&self.mined.language, self.classes().len());
         let support = self.mined.support(new, classes)?;
         let (own, known) = (language.cells(new)?, language.cells(&self.table)?);
@@ -180,7 +192,7 @@ impl Rulebook {
             Some((tally.counts(), tally.leader()))
         };
         Ok(Answers {
-            book: self,
+            book: self.clone(),
             tallies: support.par_chunks(classes).enumerate().map(tally).collect(),
             support,
         })
@@ -188,16 +200,20 @@ impl Rulebook {
 
     /// Reads a condition. A single number of a binned attribute stands for its bin, and a label
     /// may differ from the table's in letter case.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] for a part that cannot be read, and [`Error::Unknown`] for a label.
     pub fn parse(&self, text: &str) -> Result<Condition, Error> {
         let (mut condition, language) =
             (Condition::parse(text, &self.table)?, &self.mined.language);
         for Descriptor { attribute, test } in &mut condition.0 {
             let place = self.table.position(attribute)?;
             match (&language.attributes()[place].1, &mut *test) {
-                (Values::Labels(labels), nis_rules::Test::Is(label)) => {
-                    label.clone_from(&labels[crate::cases::find_label("value", labels, label)?]);
+                (Domain::Labels(labels), nis_rules::Test::Is(label)) => {
+                    label.clone_from(&labels[crate::policy::find_label("value", labels, label)?]);
                 }
-                (Values::Cuts(..), test) if test.number().is_some() => {
+                (Domain::Cuts(..), test) if test.number().is_some() => {
                     let mut bins = language.descriptors()[language.descriptors_of(place)]
                         .iter()
                         .map(|bin| &bin.test);
@@ -210,7 +226,11 @@ impl Rulebook {
     }
 
     /// Answers for a condition, as one row. A rule applies if the condition implies it.
-    pub fn answer(&self, condition: &Condition) -> Result<Answers<'_>, Error> {
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] for a column that the table lacks.
+    pub fn answer(self: &Arc<Self>, condition: &Condition) -> Result<Answers, Error> {
         let is_implied = |descriptor: &Descriptor| {
             condition.0.iter().any(|own| {
                 own.attribute == descriptor.attribute && own.test.implies(&descriptor.test)
@@ -228,6 +248,10 @@ impl Rulebook {
         matches
             .filter(|&(_, found)| found != Match::Never)
             .for_each(|(row, found)| tally.add(row, found));
-        Ok(Answers { book: self, support, tallies: vec![Some((tally.counts(), tally.leader()))] })
+        Ok(Answers {
+            book: self.clone(),
+            support,
+            tallies: vec![Some((tally.counts(), tally.leader()))],
+        })
     }
 }

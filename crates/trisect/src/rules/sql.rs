@@ -2,14 +2,58 @@
 
 use std::collections::BTreeMap;
 
-use irv_table::{Cell, Column, Kind};
+use irv_table::{Cell, Column, ColumnKind};
 use nis_rules::{Descriptor, Match, Test};
+use table_io::Sheet;
+
+use super::{Mined, Spelled};
+use crate::input::find_column;
+use crate::{Cases, Error, printable};
+
+/// A comment and a `SELECT` from a database table for each rule. `sheet` has the cases as typed.
+pub(crate) fn statements(
+    table: &str,
+    mined: &Mined,
+    cases: &Cases,
+    sheet: &Sheet,
+) -> Result<String, Error> {
+    let spelled = Spelled::new(&mined.language);
+    let mut spellings = BTreeMap::new();
+    let mut clauses = BTreeMap::new();
+    let mut sql = String::new();
+    for rule in &mined.rules {
+        for &number in &rule.condition {
+            let descriptor = &mined.language.descriptors()[number];
+            let place = find_column(sheet, &descriptor.attribute)?;
+            let column = cases.attributes().column(&descriptor.attribute)?;
+            let spell = || {
+                Spellings::from_iter(
+                    (0..sheet.rows()).map(|row| (sheet.cell(row, place).into_owned(), row)),
+                )
+            };
+            let clause =
+                || where_clause(descriptor, column, spellings.entry(place).or_insert_with(spell));
+            clauses.entry(number).or_insert_with(clause);
+        }
+        let condition = spelled.condition(&rule.condition);
+        let comment =
+            format!("{}: {condition} => {}", rule.kind.name(), cases.classes()[rule.class]);
+        let clause = Vec::from_iter(rule.condition.iter().map(|number| clauses[number].as_str()))
+            .join(" AND ");
+        sql += &format!(
+            "-- {}\nSELECT * FROM {} WHERE {clause};\n",
+            printable(&comment),
+            sql_name(table)
+        );
+    }
+    Ok(sql)
+}
 
 /// How a database spells a column's cells: each different text, and a row that has it.
-pub type Spellings = BTreeMap<String, usize>;
+type Spellings = BTreeMap<String, usize>;
 
 /// A name in standard SQL.
-pub fn sql_name(name: &str) -> String {
+fn sql_name(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
@@ -17,14 +61,14 @@ pub fn sql_name(name: &str) -> String {
 ///
 /// It holds whether the column is typed, with NULL for a gap, or was imported as text. Labels,
 /// sets, intervals, and numbers or dates in other notations are listed as they are spelled.
-pub fn where_clause(descriptor: &Descriptor, column: &Column, spellings: &Spellings) -> String {
+fn where_clause(descriptor: &Descriptor, column: &Column, spellings: &Spellings) -> String {
     let name = sql_name(&descriptor.attribute);
     let list = |wanted: &dyn Fn(Cell) -> bool| {
         let texts = spellings.iter().filter(|&(_, &row)| column.cell(row).is_some_and(wanted));
         Vec::from_iter(texts.map(|(text, _)| literal(text)))
     };
     let is_plain = |(text, &row): (&String, &usize)| match column.cell(row) {
-        Some(Cell::Number(_)) if column.kind() == Kind::Date => *text == column.text(row),
+        Some(Cell::Number(_)) if column.kind() == ColumnKind::Date => *text == column.text(row),
         Some(Cell::Number(number)) => text.parse() == Ok(number),
         cell => cell == Some(Cell::Missing),
     };
@@ -36,7 +80,7 @@ pub fn where_clause(descriptor: &Descriptor, column: &Column, spellings: &Spelli
         };
     }
     let compare = |(operator, value): (&str, String)| match column.kind() {
-        Kind::Date => format!("{name} {operator} {}", literal(&value)),
+        ColumnKind::Date => format!("{name} {operator} {}", literal(&value)),
         _ => format!("CAST({name} AS DOUBLE PRECISION) {operator} {value}"),
     };
     let gaps = list(&|cell| cell == Cell::Missing);

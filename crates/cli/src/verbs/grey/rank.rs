@@ -1,13 +1,11 @@
 use anyhow::Result;
 use clap::Args;
-use grey_lattice::{Ranking, rank};
-use irv_table::Interval;
-use trisect::listing;
+use trisect::Interval;
+use trisect::jobs::{RankRequest, rank};
 
 use super::RatingFlags;
-use crate::console::{Console, list};
+use crate::console::Console;
 use crate::flags::named_range;
-use crate::input::{Carried, find_columns};
 use crate::output::OutputFlags;
 
 /// Order the objects by their weighted distance from the ideal
@@ -40,31 +38,11 @@ pub struct Rank {
 impl Rank {
     pub fn run(self, console: &Console) -> Result<()> {
         let output = self.output.open(self.ratings.inputs())?;
-        let super::Rated { source, ratings, .. } = self.ratings.open(console)?;
-        let costs: Vec<String> = find_columns(&source.sheet, &self.cost)?
-            .into_iter()
-            .map(|column| source.sheet.names()[column].clone())
-            .collect();
-        let (table, criteria) =
-            ratings.criteria(&self.weights, &costs).map_err(|error| source.blame(error))?;
-        let names: Vec<&str> = table.columns().iter().map(|column| column.name()).collect();
-        let benefits: Vec<_> = names
-            .iter()
-            .zip(&criteria)
-            .filter(|(_, criterion)| !criterion.is_cost)
-            .map(|(name, _)| name)
-            .collect();
-        console.note(format!(
-            "more is better in: {}; --cost names those in which less is",
-            list(&benefits)
-        ));
-
-        let ranked = rank(
-            &table,
-            &criteria,
-            if self.possibility { Ranking::Possibility } else { Ranking::Distance },
-        )?;
-        let carried = Carried::new(&source.sheet, &ratings.identifiers, &self.keep)?;
-        output.list(&carried.onto(listing::ranking(&ratings, &ranked)), console)
+        let mut request = RankRequest::new(self.ratings.ratings()?);
+        request.weights = self.weights;
+        request.cost = self.cost;
+        request.possibility = self.possibility;
+        request.keep = self.keep;
+        output.list(rank(request, console)?, console)
     }
 }

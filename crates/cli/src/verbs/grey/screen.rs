@@ -1,10 +1,9 @@
 use anyhow::Result;
 use clap::Args;
-use trisect::listing;
+use trisect::jobs::{ScreenRequest, screen};
 
 use super::RatingFlags;
 use crate::console::Console;
-use crate::input::Carried;
 use crate::output::OutputFlags;
 
 /// Shortlist the objects that meet a target
@@ -32,11 +31,8 @@ pub struct Screen {
 impl Screen {
     pub fn run(self, console: &Console) -> Result<()> {
         let output = self.output.open(self.ratings.inputs())?;
-        let super::Rated { source, ratings, .. } = self.ratings.open(console)?;
-        let (target, carried) = (
-            ratings.target(&self.target)?,
-            Carried::new(&source.sheet, &ratings.identifiers, &self.keep)?,
-        );
-        output.list(&carried.onto(listing::screening(&ratings, &target)?), console)
+        let mut request = ScreenRequest::new(self.ratings.ratings()?, self.target);
+        request.keep = self.keep;
+        output.list(screen(request, console)?, console)
     }
 }

@@ -1,0 +1,133 @@
+//! What a model says about some rows.
+
+use std::fmt;
+
+use crate::Error;
+
+/// Each row's probabilities, which are finite and sum to 1, and any doubt about them.
+#[derive(Debug, Clone)]
+pub struct Estimates {
+    classes: usize,
+    probabilities: Vec<f64>,
+    caveats: Vec<Option<Box<Caveat>>>,
+}
+
+/// A doubt about a row, and what it leaves open.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Caveat {
+    /// The cause.
+    pub doubt: Doubt,
+    /// The least and the greatest probability of each class. Without them, anything is open.
+    pub bounds: Option<Vec<[f64; 2]>>,
+}
+
+/// Why a row's probabilities may not be taken at their word.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// Every attribute is missing.
+    Blank,
+    /// It is like none of the known cases, or this cell is far outside their range.
+    Far(Option<StrangeCell>),
+    /// This cell has a category that no known case has.
+    Unseen(StrangeCell),
+    /// This cell is an interval or a set.
+    Imprecise(StrangeCell),
+}
+
+/// The cell that a [`Doubt`] is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StrangeCell {
+    /// Its column.
+    pub column: String,
+    /// What it holds.
+    pub text: String,
+}
+
+impl Estimates {
+    /// For probabilities from elsewhere, row by row, with a column per class.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Length`] unless they make whole rows.
+    pub fn new(classes: usize, probabilities: Vec<f64>) -> Result<Self, Error> {
+        if classes == 0 || !probabilities.len().is_multiple_of(classes) {
+            let found = probabilities.len();
+            return Err(Error::Length {
+                what: "probabilities",
+                expected: found / classes.max(1),
+                found,
+            });
+        }
+        Ok(Self::certain(classes, probabilities))
+    }
+
+    pub(crate) fn certain(classes: usize, probabilities: Vec<f64>) -> Self {
+        Self { caveats: vec![None; probabilities.len() / classes], classes, probabilities }
+    }
+
+    /// As a model file holds them, so that a saved model is exactly the fitted one.
+    pub(crate) fn in_single_precision(mut self) -> Self {
+        self.probabilities.iter_mut().for_each(|p| *p = f64::from(*p as f32));
+        self
+    }
+
+    pub(crate) fn push(
+        &mut self,
+        probabilities: impl IntoIterator<Item = f64>,
+        caveat: Option<Caveat>,
+    ) {
+        self.probabilities.extend(probabilities);
+        self.caveats.push(caveat.map(Box::new));
+    }
+
+    /// Puts the rows of `other` after these.
+    pub(crate) fn append(&mut self, other: Self) {
+        self.probabilities.extend(other.probabilities);
+        self.caveats.extend(other.caveats);
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.caveats.len()
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// All the probabilities, row by row.
+    pub fn as_flat(&self) -> &[f64] {
+        &self.probabilities
+    }
+
+    /// A row's probability of each class. Panics if there is no such row.
+    pub fn probabilities(&self, row: usize) -> &[f64] {
+        &self.probabilities[row * self.classes..][..self.classes]
+    }
+
+    /// The doubt about a row, if there is one. Panics if there is no such row.
+    pub fn caveat(&self, row: usize) -> Option<&Caveat> {
+        self.caveats[row].as_deref()
+    }
+}
+
+impl fmt::Display for StrangeCell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} = {}", self.column, self.text)
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Blank => write!(f, "blank: every attribute is missing"),
+            Self::Far(None) => write!(f, "far from every known case"),
+            Self::Far(Some(cell)) => write!(f, "far from every known case: {cell}"),
+            Self::Unseen(cell) => write!(f, "rests on an unseen category: {cell}"),
+            Self::Imprecise(cell) => write!(f, "depends on the exact value: {cell}"),
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! From known cases to a model.
+
+use fuzzy_relation::Bandwidth;
+use rayon::prelude::*;
+use trisect_progress::{Cancelled, Observer};
+
+use crate::association::associations;
+use crate::cases::pick;
+use crate::index::{CaseIndex, Metric, Survey};
+use crate::kernel::Kernel;
+use crate::known::{KeptCases, Known};
+use crate::mix::Mix;
+use crate::model::{Evidence, EvidenceModel, Member, Stack};
+use crate::parts::{Lesson, PartSettings};
+use crate::predict::Filling;
+use crate::rows::{Reader, Rows};
+use crate::split::HoldOuts;
+use crate::training::Training;
+use crate::{Attribute, Cases, Error, Estimates, Validation, importance};
+
+/// The most cases that a model keeps, which holds its size and its time per new row.
+const MAX_KEPT: usize = 20_000;
+
+/// And the most of their cells, or of their probabilities.
+const MAX_KEPT_CELLS: usize = 3_000_000;
+
+/// A class may be listed and yet have no case. It then counts as this much of one.
+const ABSENT_CLASS: f64 = 0.5;
+
+/// No row counts for less than this share of an ordinary one, which single precision can add up.
+const LEAST_WEIGHT: f64 = 1e-6;
+
+/// How a model finds its probabilities.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Method {
+    /// A mix of these parts, weighted by how well each does on rows that it has not seen.
+    Mixed(Vec<PartSettings>),
+    /// The paper's Gaussian kernel over all known cases. Without δ, held-out cases pick it.
+    Paper(Option<Bandwidth>),
+}
+
+impl Default for Method {
+    fn default() -> Self {
+        Self::Mixed(PartSettings::all())
+    }
+}
+
+/// What a model is fitted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To be kept, and to describe itself.
+    Final,
+    /// To predict one fold, and so without measuring its attributes.
+    Fold,
+}
+
+/// The known cases in the model's terms, and in the order of its hold-outs.
+pub struct Layout {
+    attributes: Vec<Attribute>,
+    rows: Rows,
+    labels: Vec<u32>,
+    pub weights: Vec<f32>,
+    prior: Vec<f64>,
+    hold_outs: HoldOuts,
+}
+
+/// What either method learns.
+struct Learned {
+    evidence: Evidence,
+    index: CaseIndex,
+    /// The probabilities of the kept cases when each was held out.
+    held_out: Vec<f64>,
+    importance: Vec<f64>,
+}
+
+impl EvidenceModel {
+    /// Learns from the cases that have a class. The same cases, in any order and with any number
+    /// of threads, give the same probabilities.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OneClass`] unless two classes have cases, [`Error::Setting`] for a setting that is
+    /// out of range, and [`Error::Cancelled`] if the observer cancels.
+    pub fn fit(cases: &Cases, method: &Method, observer: &dyn Observer) -> Result<Self, Error> {
+        cases.expect_two_classes()?;
+        Self::learn(cases, method, Purpose::Final, observer)
+    }
+
+    pub(crate) fn learn(
+        cases: &Cases,
+        method: &Method,
+        purpose: Purpose,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let layout = Layout::new(cases)?;
+        let training = layout.training(observer);
+        let (learned, stored) = match method {
+            Method::Mixed(parts) => (learn_stack(&training, parts, purpose)?, training.kept()),
+            Method::Paper(delta) => (learn_kernel(&training, *delta, purpose)?, layout.rows.len()),
+        };
+        let kept = &layout.hold_outs.order[..training.kept()];
+        let held_out =
+            Estimates::certain(training.classes(), learned.held_out).in_single_precision();
+        Ok(Self {
+            decision: cases.decision().name().to_owned(),
+            classes: cases.classes().to_vec(),
+            learned_from: layout.rows.len(),
+            known: layout.known(learned.index, stored),
+            evidence: learned.evidence,
+            filling: Filling::default(),
+            importance: learned.importance,
+            validation: Validation::new(held_out, cases.test_cases(kept))?,
+        })
+    }
+}
+
+impl Layout {
+    pub fn new(cases: &Cases) -> Result<Self, Error> {
+        let classes = cases.classes().len();
+        let widest = cases.attributes().columns().len().max(classes);
+        let hold_outs = cases.splitter(0).hold_outs(MAX_KEPT.min(MAX_KEPT_CELLS / widest).max(2));
+        let order = &hold_outs.order;
+        if order.is_empty() {
+            return Err(Error::OneClass(cases.decision().name().to_owned()));
+        }
+        let labels = pick(&cases.labels(), order);
+        let weights = relative_weights(cases, order);
+
+        let mut sizes = vec![0.0; classes];
+        for (&label, &weight) in labels.iter().zip(&weights) {
+            sizes[label as usize] += f64::from(weight);
+        }
+        sizes.iter_mut().for_each(|size| *size = size.max(ABSENT_CLASS));
+        let total: f64 = sizes.iter().sum();
+
+        let is_whole = order.len() == cases.rows();
+        let table =
+            if is_whole { cases.attributes().clone() } else { cases.attributes().take(order)? };
+        let attributes: Vec<Attribute> = table.columns().par_iter().map(Attribute::learn).collect();
+        let rows = Rows::read(&attributes, &Reader::all(&attributes, cases.attributes())?, order);
+        let prior = sizes.iter().map(|size| size / total).collect();
+        Ok(Self { attributes, rows, labels, weights, prior, hold_outs })
+    }
+
+    pub fn training<'a>(&'a self, observer: &'a dyn Observer) -> Training<'a> {
+        Training {
+            attributes: &self.attributes,
+            rows: &self.rows,
+            labels: &self.labels,
+            weights: &self.weights,
+            size: self.weights.iter().map(|&weight| f64::from(weight)).sum::<f64>().round()
+                as usize,
+            prior: &self.prior,
+            hold_outs: &self.hold_outs,
+            observer,
+        }
+    }
+
+    /// What a model remembers, with its first `stored` cases.
+    pub fn known(&self, index: CaseIndex, stored: usize) -> Known {
+        let cases = KeptCases {
+            rows: self.rows.head(stored),
+            labels: self.labels[..stored].to_vec(),
+            weights: self.weights[..stored].to_vec(),
+            origins: self.hold_outs.order[..stored].to_vec(),
+        };
+        Known { attributes: self.attributes.clone(), prior: self.prior.clone(), cases, index }
+    }
+}
+
+/// The weights of some rows, scaled so that their unit does not matter.
+fn relative_weights(cases: &Cases, rows: &[usize]) -> Vec<f32> {
+    let Some(weights) = &cases.structure().weights else { return vec![1.0; rows.len()] };
+    let mean: f64 = rows.iter().map(|&row| weights[row] / rows.len() as f64).sum();
+    rows.iter().map(|&row| (weights[row] / mean).max(LEAST_WEIGHT) as f32).collect()
+}
+
+fn learn_stack(
+    training: &Training,
+    parts: &[PartSettings],
+    purpose: Purpose,
+) -> Result<Learned, Error> {
+    parts.iter().try_for_each(|part| part.0.check())?;
+    training.observer.begin("learning", parts.len() as u64 + 1);
+    let first = learn_wave(training, parts, None)?;
+    let relevance = first.iter().flatten().find_map(|lesson| lesson.relevance.clone());
+    let relevance = relevance.unwrap_or_else(|| associations(training));
+    let survey = Survey::new(training, Metric::new(&relevance))?;
+    let second = learn_wave(training, parts, Some(&survey))?;
+    let lessons: Vec<Lesson> = first.into_iter().zip(second).filter_map(|(a, b)| a.or(b)).collect();
+
+    let scores: Vec<&[f32]> = lessons.iter().map(|lesson| &lesson.held_out[..]).collect();
+    let mix = Mix::fit(training, &scores);
+    let held_out = mix.probabilities(&scores, training.kept(), training.prior);
+    let rescore = |cases: &[usize], rows: &Rows| {
+        let of_part = |(lesson, &weight): (&Lesson, &f64)| {
+            if weight > 0.0 { (lesson.rescore)(cases, rows) } else { Vec::new() }
+        };
+        let scores: Vec<Vec<f32>> = lessons.iter().zip(&mix.weights).map(of_part).collect();
+        Ok(mix.probabilities(&scores, rows.len(), training.prior))
+    };
+    let importance = importance::measure(training, &relevance, purpose, &rescore)?;
+    training.observer.advance(1)?;
+
+    let mut members = Vec::new();
+    let mut weights = Vec::new();
+    for ((settings, lesson), &weight) in parts.iter().zip(&lessons).zip(&mix.weights) {
+        if weight > 0.0 {
+            members.push(Member { name: settings.name(), part: lesson.part.clone() });
+            weights.push(weight);
+        }
+    }
+    let stack = Stack { members, mix: Mix { weights, offsets: mix.offsets.clone() } };
+    drop(lessons);
+    Ok(Learned { evidence: Evidence::Mixed(stack), index: survey.index, held_out, importance })
+}
+
+/// Learns the parts that need a survey if there is one, and otherwise the others.
+fn learn_wave<'a>(
+    training: &'a Training,
+    parts: &[PartSettings],
+    survey: Option<&'a Survey>,
+) -> Result<Vec<Option<Lesson<'a>>>, Cancelled> {
+    let learn = |part: &PartSettings| {
+        if part.0.needs_survey() != survey.is_some() {
+            return Ok(None);
+        }
+        let lesson = part.0.learn(training, survey)?;
+        training.observer.advance(1).map(|()| Some(lesson))
+    };
+    parts.par_iter().map(learn).collect()
+}
+
+fn learn_kernel(
+    training: &Training,
+    delta: Option<Bandwidth>,
+    purpose: Purpose,
+) -> Result<Learned, Error> {
+    training.observer.begin("learning", 3);
+    let (kernel, held_out) = Kernel::learn(training, delta)?;
+    training.observer.advance(1)?;
+    let relevance = associations(training);
+    let index = Survey::new(training, Metric::new(&relevance))?.index;
+    training.observer.advance(1)?;
+    let rescore = |cases: &[usize], rows: &Rows| kernel.rescore(training, cases, rows);
+    let importance = importance::measure(training, &relevance, purpose, &rescore)?;
+    Ok(Learned { evidence: Evidence::Paper(kernel), index, held_out, importance })
+}

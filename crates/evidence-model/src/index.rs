@@ -1,0 +1,299 @@
+//! Finds the known cases that are nearest to a row.
+//!
+//! The neighbours vote with them, gaps are filled from them, and a row that has none nearby is
+//! not trusted. Numbers are standardised, and each attribute is weighted by how much it matters.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use rayon::prelude::*;
+use trisect_progress::Cancelled;
+
+use crate::attribute::{Attribute, Scale};
+use crate::rows::Rows;
+use crate::training::Training;
+
+/// The cases whose distances are summed side by side.
+const PANEL: usize = 64;
+
+/// The cases that count as a row's neighbours.
+const NEIGHBOURS: usize = 40;
+
+/// The squared distance between different categories: that of two random standardised numbers.
+const MISMATCH: f32 = 2.0;
+
+/// Relevance is measured with noise. So no attribute weighs less than this share of the best, and
+/// the differences are damped by this power.
+const LEAST_RELEVANCE: f64 = 0.01;
+const DAMPING: f64 = 0.7;
+
+/// A row is far if it is half as far again as any known case is from the rest, and further than a
+/// few mismatches. Both are squared distances.
+const HORIZON_FACTOR: f32 = 2.25;
+const LEAST_HORIZON: f32 = 9.0;
+
+/// What distances depend on, apart from the cases.
+#[derive(Debug, Clone)]
+pub struct Metric {
+    /// For each attribute. Their mean is 1.
+    pub weights: Vec<f32>,
+    /// The squared distance between different categories, and between a gap and a number.
+    pub mismatch: f32,
+    /// The cases that count as a row's neighbours.
+    pub neighbours: usize,
+    /// A row farther than this, squared, from every known case is like none of them.
+    pub horizon: f32,
+}
+
+#[derive(Debug, Clone)]
+pub struct CaseIndex {
+    pub metric: Metric,
+    axes: Vec<Axis>,
+    /// Panel by panel, a line of coordinates per axis.
+    lines: Vec<[f32; PANEL]>,
+    cases: usize,
+}
+
+/// An index of the kept cases, with each one's neighbours among the other subjects.
+pub struct Survey {
+    pub index: CaseIndex,
+    pub held_out: Vec<Vec<Neighbour>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Neighbour {
+    pub case: u32,
+    /// Squared.
+    pub distance: f32,
+}
+
+/// One term of the squared distance, with its attribute.
+#[derive(Debug, Clone, Copy)]
+enum Axis {
+    /// The difference of two standardised numbers, squared.
+    Number(usize),
+    /// Whether two categories differ.
+    Category(usize),
+    /// Whether one number is missing and the other not.
+    Gap(usize),
+}
+
+/// A row's coordinate on one of the lines of a panel.
+struct Term {
+    line: usize,
+    at: f32,
+    /// What a different category adds.
+    mismatch: f32,
+}
+
+impl Metric {
+    /// `relevance` says how much each attribute matters, in any unit.
+    pub fn new(relevance: &[f64]) -> Self {
+        let floor = relevance.iter().copied().fold(1e-9, f64::max) * LEAST_RELEVANCE;
+        let damped: Vec<f64> = relevance.iter().map(|gain| gain.max(floor).powf(DAMPING)).collect();
+        let mean = damped.iter().sum::<f64>() / damped.len() as f64;
+        let weights = damped.iter().map(|weight| (weight / mean) as f32).collect();
+        Self { weights, mismatch: MISMATCH, neighbours: NEIGHBOURS, horizon: LEAST_HORIZON }
+    }
+
+    fn coordinate(&self, axis: Axis, attributes: &[Attribute], values: &[f64]) -> f32 {
+        let (Axis::Number(place) | Axis::Category(place) | Axis::Gap(place)) = axis;
+        let value = values[place];
+        let weight = self.weights[place];
+        match (axis, &attributes[place].scale) {
+            (Axis::Gap(_), _) => f32::from(value.is_nan()) * (self.mismatch * weight).sqrt(),
+            (_, Scale::Numeric(numeric)) => numeric.standardised(value) * weight.sqrt(),
+            _ if value.is_nan() => -1.0,
+            _ => value as f32,
+        }
+    }
+}
+
+impl Survey {
+    pub fn new(training: &Training, metric: Metric) -> Result<Self, Cancelled> {
+        let mut index = CaseIndex::new(metric, training.attributes, training.rows, training.kept());
+        let of_case = |case: usize| {
+            training.observer.advance(0)?;
+            Ok(index.held_out_neighbours(training, case, training.rows.values(case)))
+        };
+        let held_out: Vec<Vec<Neighbour>> =
+            (0..training.kept()).into_par_iter().map(of_case).collect::<Result<_, _>>()?;
+        let nearest = held_out.iter().filter_map(|found| found.first());
+        let loneliest = nearest.map(|neighbour| neighbour.distance).fold(0.0, f32::max);
+        index.metric.horizon = (HORIZON_FACTOR * loneliest).max(LEAST_HORIZON);
+        Ok(Self { index, held_out })
+    }
+}
+
+impl CaseIndex {
+    /// Indexes the first `count` of some rows.
+    pub fn new(metric: Metric, attributes: &[Attribute], cases: &Rows, count: usize) -> Self {
+        let mut axes = Vec::new();
+        for (place, attribute) in attributes.iter().enumerate() {
+            if attribute.is_nominal() {
+                axes.push(Axis::Category(place));
+            } else {
+                axes.push(Axis::Number(place));
+                axes.extend(attribute.knows_gaps.then_some(Axis::Gap(place)));
+            }
+        }
+        let mut lines = vec![[0.0; PANEL]; count.div_ceil(PANEL) * axes.len()];
+        for case in 0..count {
+            for (line, &axis) in lines[case / PANEL * axes.len()..].iter_mut().zip(&axes) {
+                line[case % PANEL] = metric.coordinate(axis, attributes, cases.values(case));
+            }
+        }
+        Self { metric, axes, lines, cases: count }
+    }
+
+    /// The number of cases in it.
+    pub fn len(&self) -> usize {
+        self.cases
+    }
+
+    /// A new row's neighbours. A gap counts only where the known cases have gaps too.
+    pub fn neighbours(&self, attributes: &[Attribute], values: &[f64]) -> Vec<Neighbour> {
+        let counts = |place: usize| attributes[place].knows_gaps || !values[place].is_nan();
+        self.nearest(attributes, values, counts, self.metric.neighbours, 0..0)
+    }
+
+    /// The neighbours of a kept case, if it had these values, among the other subjects.
+    pub fn held_out_neighbours(
+        &self,
+        training: &Training,
+        case: usize,
+        values: &[f64],
+    ) -> Vec<Neighbour> {
+        let companions = training.hold_outs.companions(case);
+        self.nearest(training.attributes, values, |_| true, self.metric.neighbours, companions)
+    }
+
+    /// The `count` cases that are nearest in a row's known cells.
+    pub fn similar(
+        &self,
+        attributes: &[Attribute],
+        values: &[f64],
+        count: usize,
+    ) -> Vec<Neighbour> {
+        self.nearest(attributes, values, |place| !values[place].is_nan(), count, 0..0)
+    }
+
+    /// The `count` cases outside `hidden` that are nearest in the attributes that `counts`,
+    /// nearest first.
+    pub fn nearest(
+        &self,
+        attributes: &[Attribute],
+        values: &[f64],
+        counts: impl Fn(usize) -> bool,
+        count: usize,
+        hidden: Range<usize>,
+    ) -> Vec<Neighbour> {
+        let mut numbers = Vec::new();
+        let mut categories = Vec::new();
+        for (line, &axis) in self.axes.iter().enumerate() {
+            let (terms, place) = match axis {
+                Axis::Category(place) => (&mut categories, place),
+                Axis::Number(place) | Axis::Gap(place) => (&mut numbers, place),
+            };
+            if counts(place) {
+                let at = self.metric.coordinate(axis, attributes, values);
+                let mismatch = self.metric.mismatch * self.metric.weights[place];
+                terms.push(Term { line, at, mismatch });
+            }
+        }
+        dispatch!(Level::new(), simd => self.scan(simd, &numbers, &categories, count, hidden))
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd>(
+        &self,
+        simd: S,
+        numbers: &[Term],
+        categories: &[Term],
+        count: usize,
+        hidden: Range<usize>,
+    ) -> Vec<Neighbour> {
+        const MOST_VECTORS: usize = PANEL / 4;
+        let lanes = S::f32s::LEN;
+        let zero = S::f32s::splat(simd, 0.0);
+        // The bits of a distance sort like it, so one integer orders by distance and then case.
+        let mut found = Vec::<u64>::with_capacity(2 * count + PANEL);
+        let mut bound = f32::INFINITY;
+        for (panel, lines) in self.lines.chunks_exact(self.axes.len()).enumerate() {
+            let mut sums = [zero; MOST_VECTORS];
+            for &Term { line, at, .. } in numbers {
+                for (j, sum) in sums[..PANEL / lanes].iter_mut().enumerate() {
+                    let theirs = S::f32s::from_slice(simd, &lines[line][j * lanes..][..lanes]);
+                    *sum += (theirs - at) * (theirs - at);
+                }
+            }
+            for &Term { line, at, mismatch } in categories {
+                let mismatch = S::f32s::splat(simd, mismatch);
+                for (j, sum) in sums[..PANEL / lanes].iter_mut().enumerate() {
+                    let theirs = S::f32s::from_slice(simd, &lines[line][j * lanes..][..lanes]);
+                    *sum += theirs.simd_eq(at).select(zero, mismatch);
+                }
+            }
+            let mut distances = [0.0; PANEL];
+            let mut nearer = 0;
+            for (j, sum) in sums[..PANEL / lanes].iter().enumerate() {
+                nearer |= sum.simd_lt(bound).to_bitmask() << (j * lanes);
+                sum.store_slice(&mut distances[j * lanes..][..lanes]);
+            }
+            while nearer != 0 {
+                let lane = nearer.trailing_zeros() as usize;
+                let case = panel * PANEL + lane;
+                if case < self.cases && !hidden.contains(&case) {
+                    found.push(u64::from(distances[lane].to_bits()) << 32 | case as u64);
+                }
+                nearer &= nearer - 1;
+            }
+            if found.len() >= 2 * count {
+                bound = f32::from_bits((*found.select_nth_unstable(count - 1).1 >> 32) as u32);
+                found.truncate(count);
+            }
+        }
+        found.sort_unstable();
+        let unpack = |&key: &u64| Neighbour {
+            case: key as u32,
+            distance: f32::from_bits((key >> 32) as u32),
+        };
+        found.iter().take(count).map(unpack).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Sample;
+
+    #[test]
+    fn the_vector_scan_finds_what_a_plain_one_does() {
+        let sample = Sample::new(300, 3);
+        let training = sample.training();
+        let metric = Metric::new(&[3.0, 1.0, 0.0, 2.0]);
+        let index = CaseIndex::new(metric.clone(), training.attributes, training.rows, 300);
+        let coordinate =
+            |axis, case| metric.coordinate(axis, training.attributes, training.rows.values(case));
+        let distance = |a, b| {
+            let term = |&axis: &Axis| match (axis, coordinate(axis, a) - coordinate(axis, b)) {
+                (Axis::Category(place), apart) => {
+                    f32::from(apart != 0.0) * MISMATCH * metric.weights[place]
+                }
+                (_, apart) => apart * apart,
+            };
+            index.axes.iter().map(term).sum::<f32>()
+        };
+        for case in [0, 77, 299] {
+            let others = (0..300).filter(|&other| other != case);
+            let mut plain: Vec<f32> = others.map(|other| distance(case, other)).collect();
+            plain.sort_by(f32::total_cmp);
+            let found = index.held_out_neighbours(&training, case, training.rows.values(case));
+            assert_eq!(found.len(), NEIGHBOURS);
+            for (neighbour, expected) in found.iter().zip(plain) {
+                assert!((neighbour.distance - expected).abs() < 1e-4);
+                assert!((distance(case, neighbour.case as usize) - expected).abs() < 1e-4);
+            }
+        }
+    }
+}

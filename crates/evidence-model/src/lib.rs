@@ -1,0 +1,76 @@
+//! From known cases to the probabilities of new rows, and to what each attribute added.
+//!
+//! [`Cases`] are rows with known classes. An [`EvidenceModel`] learns from them, and gives new
+//! rows [`Estimates`]: a probability for each class, and a [`Doubt`] where a row is unlike the
+//! known ones. It knows nothing of costs or actions.
+//!
+//! ```
+//! use evidence_model::{Cases, Column, Doubt, EvidenceModel, Method, Roles, Silent, Table};
+//!
+//! let incomes = (0..200).map(|row| f64::from(row) / 2.0);
+//! let repaid = incomes.clone().map(|income| if income > 40.0 { "yes" } else { "no" });
+//! let known = Table::new(vec![Column::numeric("income", incomes)?, Column::nominal("repaid", repaid)])?;
+//! let cases = Cases::new(&known, &Roles::default())?;
+//! let model = EvidenceModel::fit(&cases, &Method::default(), &Silent)?;
+//!
+//! let new = Table::new(vec![Column::numeric("income", [Some(80.0), None])?])?;
+//! let estimates = model.estimate(&new, &Silent)?;
+//! assert_eq!(model.classes(), ["no", "yes"]);
+//! assert!(estimates.probabilities(0)[1] > 0.95);
+//! assert_eq!(estimates.caveat(1).map(|caveat| &caveat.doubt), Some(&Doubt::Blank));
+//! # Ok::<(), evidence_model::Error>(())
+//! ```
+//!
+//! # How it learns
+//!
+//! The default [`Method`] stacks several learners, called *parts*: a random forest, nearest
+//! neighbours, a logistic regression and boosted trees. Each part scores the known cases without
+//! having learned from them, and the *mix* weighs the parts by how well they did there. One
+//! [`Splitter`] makes all of those hold-outs, so that no part learns from one row of a subject
+//! and is then tested on another.
+//!
+//! A model implements serde's traits, and loading checks everything that predicting relies on.
+
+mod association;
+mod attribute;
+mod attribution;
+mod cases;
+mod error;
+mod estimates;
+mod fit;
+mod importance;
+mod index;
+mod kernel;
+mod known;
+mod mix;
+mod model;
+mod optimise;
+mod parts;
+mod predict;
+mod rows;
+mod saved;
+mod scores;
+mod split;
+#[cfg(test)]
+mod testing;
+mod training;
+mod trees;
+mod validation;
+mod what_if;
+
+pub use fuzzy_relation::Bandwidth;
+pub use irv_table::{Column, Table};
+pub use trisect_progress::{Observer, Silent};
+
+pub use crate::attribute::Attribute;
+pub use crate::attribution::{Attribution, Precedent, Push};
+pub use crate::cases::{Cases, MAX_CATEGORIES, MAX_CLASSES, Roles, Structure, labels_among};
+pub use crate::error::{Error, Objection};
+pub use crate::estimates::{Caveat, Doubt, Estimates, StrangeCell};
+pub use crate::fit::Method;
+pub use crate::kernel::choose_bandwidth;
+pub use crate::model::EvidenceModel;
+pub use crate::parts::exports::*;
+pub use crate::split::{Fold, Splitter};
+pub use crate::validation::{TestCase, Validation};
+pub use crate::what_if::{Effort, Gap, Plausible, WhatIf};

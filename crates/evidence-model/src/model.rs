@@ -1,0 +1,151 @@
+//! What was learned from a table.
+
+use std::sync::Arc;
+
+use fuzzy_relation::Bandwidth;
+use irv_table::{Column, Values};
+
+use crate::kernel::Kernel;
+use crate::known::{Batch, Known};
+use crate::mix::Mix;
+use crate::parts::Part;
+use crate::predict::Filling;
+use crate::{Attribute, Cases, Error, Validation};
+
+/// A rough estimate needs parts with a quick way that hold this share of the weight.
+const LEAST_ROUGH_SHARE: f64 = 0.2;
+
+/// Gives rows a probability for each class. It knows nothing of costs, so they can change without
+/// a refit.
+#[derive(Debug, Clone)]
+pub struct EvidenceModel {
+    pub(crate) decision: String,
+    pub(crate) classes: Vec<String>,
+    pub(crate) learned_from: usize,
+    pub(crate) known: Known,
+    pub(crate) evidence: Evidence,
+    pub(crate) filling: Filling,
+    /// For each attribute, in any unit.
+    pub(crate) importance: Vec<f64>,
+    pub(crate) validation: Validation,
+}
+
+#[derive(Debug, Clone)]
+pub enum Evidence {
+    Mixed(Stack),
+    Paper(Kernel),
+}
+
+/// The parts in use, and how they are mixed.
+#[derive(Debug, Clone)]
+pub struct Stack {
+    pub members: Vec<Member>,
+    pub mix: Mix,
+}
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    pub name: &'static str,
+    pub part: Arc<dyn Part>,
+}
+
+impl EvidenceModel {
+    /// The name of the decision column.
+    pub fn decision(&self) -> &str {
+        &self.decision
+    }
+
+    /// The names of the classes.
+    pub fn classes(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// The columns that new rows need.
+    pub fn attributes(&self) -> &[Attribute] {
+        &self.known.attributes
+    }
+
+    /// The number of rows that it learned from.
+    pub fn learned_from(&self) -> usize {
+        self.learned_from
+    }
+
+    /// The number of known cases that it holds, with all their attributes.
+    pub fn kept(&self) -> usize {
+        self.known.cases.labels.len()
+    }
+
+    /// The attributes, the most important first. An attribute's figure is its share of what the
+    /// model loses on held-out cases when it is deprived of each in turn.
+    pub fn importance(&self) -> Vec<(&str, f64)> {
+        let total = self.importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let names = self.attributes().iter().map(Attribute::name);
+        let mut shares: Vec<_> =
+            names.zip(self.importance.iter().map(|loss| loss / total)).collect();
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        shares
+    }
+
+    /// The names of the parts in use, with their weights. The paper's method has none.
+    pub fn parts(&self) -> Vec<(&'static str, f64)> {
+        let Evidence::Mixed(Stack { members, mix }) = &self.evidence else { return Vec::new() };
+        members.iter().map(|member| member.name).zip(mix.weights.iter().copied()).collect()
+    }
+
+    /// The kernel's δ, under the paper's method.
+    pub fn bandwidth(&self) -> Option<Bandwidth> {
+        match &self.evidence {
+            Evidence::Paper(kernel) => Some(kernel.bandwidth),
+            Evidence::Mixed(_) => None,
+        }
+    }
+
+    /// How it did on known cases that were held out from it.
+    pub fn validation(&self) -> &Validation {
+        &self.validation
+    }
+
+    /// The known cases that it holds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Table`] if a loaded model names a column or a class twice.
+    pub fn cases(&self) -> Result<Cases, Error> {
+        let kept = &self.known.cases;
+        let labels =
+            Values::Nominal { categories: self.classes.clone(), codes: kept.labels.clone() };
+        let attributes = kept.rows.to_table(self.attributes())?;
+        Ok(Cases::from_parts(attributes, Column::new(&self.decision, labels)?))
+    }
+
+    /// The probabilities of rows as they are, row by row.
+    pub(crate) fn probabilities(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
+        match &self.evidence {
+            Evidence::Paper(kernel) => kernel.probabilities(&self.known, batch.rows),
+            Evidence::Mixed(Stack { members, mix }) => {
+                let scores: Vec<_> =
+                    members.iter().map(|member| member.part.score(batch)).collect();
+                Ok(mix.probabilities(&scores, batch.rows.len(), &self.known.prior))
+            }
+        }
+    }
+
+    /// Nearly those probabilities, at a fraction of the work. The parts that have no quick way
+    /// give their weight to the others.
+    pub(crate) fn rough_probabilities(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
+        let Evidence::Mixed(Stack { members, mix }) = &self.evidence else {
+            return self.probabilities(batch);
+        };
+        let quick =
+            |(member, &weight): (&Member, &f64)| Some((member.part.score_roughly(batch)?, weight));
+        let (scores, weights): (Vec<_>, Vec<_>) =
+            members.iter().zip(&mix.weights).filter_map(quick).unzip();
+        let share = weights.iter().sum::<f64>() / mix.weights.iter().sum::<f64>();
+        if weights.is_empty() || share <= LEAST_ROUGH_SHARE {
+            return self.probabilities(batch);
+        }
+        let weights = weights.iter().map(|weight| weight / share).collect();
+        let rough = Mix { weights, offsets: mix.offsets.clone() };
+        Ok(rough.probabilities(&scores, batch.rows.len(), &self.known.prior))
+    }
+}

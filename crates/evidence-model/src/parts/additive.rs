@@ -1,0 +1,404 @@
+//! Logistic regression in which each attribute adds a score of its own: a straight line with
+//! gentle bends for a number, and a constant for each category and for a gap.
+//!
+//! It is fitted once for each fold at ever weaker penalties, until the held-out loss stops
+//! falling. A new row gets the mean of the folds' weights.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use trisect_progress::Cancelled;
+
+use super::{LARGEST_WEIGHT, Learner, Lesson, Part};
+use crate::Error;
+use crate::attribute::{Attribute, Numeric, Scale};
+use crate::error::{check_range, check_saved};
+use crate::index::Survey;
+use crate::known::{Batch, Known};
+use crate::optimise::{Stopping, minimise};
+use crate::rows::Rows;
+use crate::scores::{outputs, outputs_to_probabilities, outputs_to_scores};
+use crate::training::Training;
+
+/// More rows than this teach so few numbers nothing new.
+const MAX_ROWS: usize = 60_000;
+
+/// Each penalty starts from the last one's solution, so a few loose steps are enough.
+const STOPPING: Stopping = Stopping { steps: 30, tolerance: 3e-4 };
+
+/// A weaker penalty is not tried once the last gained under this share of the held-out loss.
+const LEAST_RELATIVE_GAIN: f64 = 2e-3;
+
+/// The intercept is nearly free. Its penalty only keeps it finite for a class without cases.
+const INTERCEPT_PENALTY: f64 = 0.1;
+
+/// The optimiser moves each weight in steps of `STEP / √(PSEUDO_ROWS + Σ term²)`, which evens out
+/// common and rare terms without letting the rarest run away.
+const STEP: f64 = 10.0;
+const PSEUDO_ROWS: f64 = 50.0;
+
+/// Single precision cannot tell a probability from 1 by less.
+const LEAST_COMPLEMENT: f32 = 1e-7;
+
+/// The settings of the part `additive`, a logistic regression.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct AdditiveSettings {
+    /// The ridge penalties to try, from the strongest down, each from 0.000001 to 1,000,000. They
+    /// weigh against the sum of the rows' losses.
+    pub penalties: Vec<f64>,
+    /// The categories of an attribute that get a constant, from 1 to 100,000. The rarer ones
+    /// share the last.
+    pub max_categories: usize,
+}
+
+impl Default for AdditiveSettings {
+    fn default() -> Self {
+        Self { penalties: vec![100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.02], max_categories: 2000 }
+    }
+}
+
+#[derive(Debug)]
+struct Additive {
+    /// For each term and output. The first term is the intercept.
+    weights: Vec<f32>,
+    max_categories: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    weights: Vec<f32>,
+    max_categories: usize,
+}
+
+/// The terms of an attribute: one for a gap, then one per category, or a slope and one per knot.
+fn terms_of(attribute: &Attribute, max_categories: usize) -> usize {
+    1 + match &attribute.scale {
+        Scale::Numeric(numeric) => 1 + numeric.knots.len(),
+        Scale::Nominal(categories) => categories.len().min(max_categories),
+    }
+}
+
+/// A sparse design matrix: the terms of some rows that are not 0, with their sizes.
+struct Design {
+    terms: usize,
+    cells: Vec<(u32, f32)>,
+    starts: Vec<usize>,
+}
+
+impl Design {
+    fn new(attributes: &[Attribute], rows: &Rows, count: usize, max_categories: usize) -> Self {
+        let mut cells = Vec::new();
+        let mut starts = vec![0];
+        for row in 0..count {
+            cells.push((0, 1.0));
+            let mut first = 1;
+            for (attribute, &value) in attributes.iter().zip(rows.values(row)) {
+                let mut add = |term: usize, size| cells.push(((first + term) as u32, size));
+                match &attribute.scale {
+                    _ if value.is_nan() => add(0, 1.0),
+                    Scale::Nominal(_) => add(1 + (value as usize).min(max_categories - 1), 1.0),
+                    Scale::Numeric(numeric) => {
+                        add(1, numeric.standardised(value));
+                        if let Some((below, along)) = between_knots(numeric, value) {
+                            add(2 + below, 1.0 - along);
+                            add(3 + below, along);
+                        }
+                    }
+                }
+                first += terms_of(attribute, max_categories);
+            }
+            starts.push(cells.len());
+        }
+        Self { terms: count_terms(attributes, max_categories), cells, starts }
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> &[(u32, f32)] {
+        &self.cells[self.starts[row]..self.starts[row + 1]]
+    }
+
+    fn outputs(&self, rows: Range<usize>, weights: &[f32]) -> Vec<f32> {
+        let width = weights.len() / self.terms;
+        let mut outputs = vec![0.0; rows.len() * width];
+        for (row, outputs) in rows.zip(outputs.chunks_exact_mut(width)) {
+            for &(term, size) in self.row(row) {
+                for (sum, weight) in outputs.iter_mut().zip(&weights[term as usize * width..]) {
+                    *sum += size * weight;
+                }
+            }
+        }
+        outputs
+    }
+}
+
+fn count_terms(attributes: &[Attribute], max_categories: usize) -> usize {
+    1 + attributes.iter().map(|attribute| terms_of(attribute, max_categories)).sum::<usize>()
+}
+
+/// The knot below a value and how far it is towards the next, unless there are too few to bend.
+fn between_knots(numeric: &Numeric, value: f64) -> Option<(usize, f32)> {
+    let inner = numeric.knots.get(1..numeric.knots.len().checked_sub(1)?)?;
+    if inner.is_empty() {
+        return None;
+    }
+    let below = inner.partition_point(|&knot| knot < value);
+    // Halves cannot overflow when they are subtracted.
+    let low = numeric.knots[below] / 2.0;
+    let high = numeric.knots[below + 1] / 2.0;
+    let along = (value / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE);
+    Some((below, along.clamp(0.0, 1.0) as f32))
+}
+
+/// The folds' solutions at one penalty.
+struct Solution {
+    loss: f64,
+    weights_of_folds: Vec<Vec<f32>>,
+    held_out: Vec<f32>,
+}
+
+impl Learner for AdditiveSettings {
+    fn name(&self) -> &'static str {
+        "additive"
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        check_range("penalties (their number)", self.penalties.len() as f64, [1.0, 100.0])?;
+        for &penalty in &self.penalties {
+            check_range("penalties", penalty, [1e-6, 1e6])?;
+        }
+        check_range("max_categories", self.max_categories as f64, [1.0, 1e5])
+    }
+
+    fn learn<'a>(
+        &self,
+        training: &'a Training,
+        _: Option<&Survey>,
+    ) -> Result<Lesson<'a>, Cancelled> {
+        let max_categories = self.max_categories;
+        let count = training.rows.len().min(MAX_ROWS.max(training.kept()));
+        let design = Design::new(training.attributes, training.rows, count, max_categories);
+        let Solution { weights_of_folds: folds, held_out, .. } = self.solve(training, &design)?;
+
+        let mean = |place| folds.iter().map(|fold| fold[place]).sum::<f32>() / folds.len() as f32;
+        let part = Additive { weights: (0..folds[0].len()).map(mean).collect(), max_categories };
+        let rescore = move |cases: &[usize], rows: &Rows| {
+            let design = Design::new(training.attributes, rows, rows.len(), max_categories);
+            let of_case = |(row, &case): (usize, &usize)| {
+                design.outputs(row..row + 1, &folds[training.hold_outs.fold_of(case)])
+            };
+            outputs_to_scores(
+                cases.iter().enumerate().flat_map(of_case).collect(),
+                training.classes(),
+            )
+        };
+        Ok(Lesson { part: Arc::new(part), held_out, rescore: Box::new(rescore), relevance: None })
+    }
+
+    fn load(&self, saved: &RawValue, known: &Known) -> Result<Arc<dyn Part>, Error> {
+        let Saved { weights, max_categories } = serde_json::from_str(saved.get())?;
+        let expected = count_terms(&known.attributes, max_categories) * outputs(known.classes());
+        let are_modest = weights.iter().all(|weight| weight.abs() < LARGEST_WEIGHT);
+        check_saved(max_categories > 0 && weights.len() == expected && are_modest, "weights")?;
+        Ok(Arc::new(Additive { weights, max_categories }))
+    }
+}
+
+impl AdditiveSettings {
+    /// The solution at the penalty that does best on the held-out cases.
+    fn solve(&self, training: &Training, design: &Design) -> Result<Solution, Cancelled> {
+        let scales = step_sizes(design);
+        let start = |held_out: &Range<usize>| Problem::new(training, design, &scales, held_out);
+        let problems: Vec<Problem> = training.hold_outs.folds.iter().map(start).collect();
+        let mut points =
+            vec![vec![0.0; design.terms * outputs(training.classes())]; problems.len()];
+        let mut solve_at = |penalty: f64| {
+            let of_fold = |(problem, point): (&Problem, &mut Vec<f64>)| {
+                minimise(point, STOPPING, |point, gradient| problem.loss(penalty, point, gradient));
+                let weights = problem.weights(point);
+                (design.outputs(problem.held_out.clone(), &weights), weights)
+            };
+            let (outputs, weights_of_folds): (Vec<_>, Vec<_>) =
+                problems.par_iter().zip(&mut points).map(of_fold).unzip();
+            let held_out = outputs_to_scores(outputs.concat(), training.classes());
+            Solution { loss: training.loss(&held_out), weights_of_folds, held_out }
+        };
+        let mut best = solve_at(self.penalties[0]);
+        for &penalty in &self.penalties[1..] {
+            training.observer.advance(0)?;
+            let next = solve_at(penalty);
+            let is_last = best.loss - next.loss < LEAST_RELATIVE_GAIN * next.loss;
+            if next.loss < best.loss {
+                best = next;
+            }
+            if is_last {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+impl Part for Additive {
+    fn score(&self, batch: &Batch) -> Vec<f32> {
+        let count = batch.rows.len();
+        let design = Design::new(&batch.known.attributes, batch.rows, count, self.max_categories);
+        outputs_to_scores(design.outputs(0..count, &self.weights), batch.known.classes())
+    }
+
+    fn save(&self, _: &Known) -> serde_json::Result<Box<RawValue>> {
+        to_raw_value(&Saved { weights: self.weights.clone(), max_categories: self.max_categories })
+    }
+}
+
+fn step_sizes(design: &Design) -> Vec<f64> {
+    let mut squares = vec![PSEUDO_ROWS; design.terms];
+    design.cells.iter().for_each(|&(term, size)| squares[term as usize] += f64::from(size * size));
+    squares.into_iter().map(|sum| STEP / sum.sqrt()).collect()
+}
+
+/// The penalised loss of one fold. The optimiser's point is the weights divided by `scales`.
+struct Problem<'a> {
+    training: &'a Training<'a>,
+    design: &'a Design,
+    scales: &'a [f64],
+    held_out: Range<usize>,
+    learning: Vec<usize>,
+}
+
+impl<'a> Problem<'a> {
+    fn new(
+        training: &'a Training,
+        design: &'a Design,
+        scales: &'a [f64],
+        held_out: &Range<usize>,
+    ) -> Self {
+        let rows = 0..design.starts.len() - 1;
+        let learning = rows.filter(|&row| training.hold_outs.may_learn(held_out, row)).collect();
+        Self { training, design, scales, held_out: held_out.clone(), learning }
+    }
+
+    fn weights(&self, point: &[f64]) -> Vec<f32> {
+        let terms = point.chunks_exact(point.len() / self.scales.len()).zip(self.scales);
+        terms.flat_map(|(outputs, scale)| outputs.iter().map(move |x| (x * scale) as f32)).collect()
+    }
+
+    /// Returns the loss, and writes its gradient.
+    fn loss(&self, penalty: f64, point: &[f64], gradient: &mut [f64]) -> f64 {
+        dispatch!(Level::new(), _ => match outputs(self.training.classes()) {
+            1 => self.loss_in_lanes::<1>(penalty, point, gradient),
+            2..=4 => self.loss_in_lanes::<4>(penalty, point, gradient),
+            5..=8 => self.loss_in_lanes::<8>(penalty, point, gradient),
+            _ => self.loss_in_lanes::<16>(penalty, point, gradient),
+        })
+    }
+
+    /// Outputs go `N` at a time, in registers, so the weights are laid out in blocks of `N`.
+    #[inline(always)]
+    fn loss_in_lanes<const N: usize>(
+        &self,
+        penalty: f64,
+        point: &[f64],
+        gradient: &mut [f64],
+    ) -> f64 {
+        let terms = self.design.terms;
+        let prior = self.training.prior;
+        let width = outputs(prior.len());
+        let blocks = width.div_ceil(N);
+        let flat = self.weights(point);
+        let slot =
+            |place: usize| (place % width / N * terms + place / width) * N + place % width % N;
+        let mut weights = vec![[0.0; N]; blocks * terms];
+        for (place, &weight) in flat.iter().enumerate() {
+            weights.as_flattened_mut()[slot(place)] = weight;
+        }
+
+        let mut loss = 0.0;
+        let mut slopes = vec![[0.0_f32; N]; blocks * terms];
+        let mut errors = vec![[0.0_f32; N]; blocks];
+        for &row in &self.learning {
+            let cells = self.design.row(row);
+            let row_weight = self.training.weights[row];
+            for (sums, weights) in errors.iter_mut().zip(weights.chunks_exact(terms)) {
+                *sums = weighted_sum(cells, weights);
+            }
+            let shares = &mut errors.as_flattened_mut()[..width];
+            outputs_to_probabilities(shares, prior);
+            // Of two classes, the first has no output.
+            match (self.training.labels[row] as usize).checked_sub(prior.len() - width) {
+                Some(own) => {
+                    loss -= f64::from(row_weight * shares[own].ln());
+                    shares[own] -= 1.0;
+                }
+                None => {
+                    loss -= f64::from(row_weight * (1.0 - shares[0]).max(LEAST_COMPLEMENT).ln())
+                }
+            }
+            for (errors, slopes) in errors.iter().zip(slopes.chunks_exact_mut(terms)) {
+                let errors = errors.map(|error| row_weight * error);
+                for &(term, size) in cells {
+                    add_multiple(&mut slopes[term as usize], size, &errors);
+                }
+            }
+        }
+        for (place, (slope, &weight)) in gradient.iter_mut().zip(&flat).enumerate() {
+            let pull = f64::from(weight) * if place < width { INTERCEPT_PENALTY } else { penalty };
+            loss += pull * f64::from(weight) / 2.0;
+            *slope =
+                (f64::from(slopes.as_flattened()[slot(place)]) + pull) * self.scales[place / width];
+        }
+        loss
+    }
+}
+
+#[inline(always)]
+fn weighted_sum<const N: usize>(cells: &[(u32, f32)], weights: &[[f32; N]]) -> [f32; N] {
+    // Two sums side by side hide the latency of an addition.
+    let mut halves = [[0.0; N]; 2];
+    let (pairs, last) = cells.as_chunks::<2>();
+    for pair in pairs {
+        for (half, &(term, size)) in halves.iter_mut().zip(pair) {
+            add_multiple(half, size, &weights[term as usize]);
+        }
+    }
+    for &(term, size) in last {
+        add_multiple(&mut halves[0], size, &weights[term as usize]);
+    }
+    let [mut sum, other] = halves;
+    add_multiple(&mut sum, 1.0, &other);
+    sum
+}
+
+#[inline(always)]
+fn add_multiple<const N: usize>(sums: &mut [f32; N], factor: f32, terms: &[f32; N]) {
+    for lane in 0..N {
+        sums[lane] += factor * terms[lane];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::testing::{Sample, assert_gradient};
+
+    #[test]
+    fn the_gradient_is_that_of_the_loss_for_every_width_of_block() {
+        for classes in [2, 3, 6, 19] {
+            let sample = Sample::new(60, classes).weighted();
+            let training = sample.training();
+            let design = Design::new(training.attributes, training.rows, 60, 2000);
+            let scales = step_sizes(&design);
+            let problem = Problem::new(&training, &design, &scales, &(10..20));
+            let mut rng = Rng::with_seed(0);
+            let point =
+                Vec::from_iter((0..design.terms * outputs(classes)).map(|_| rng.f64() - 0.5));
+            assert_gradient(&point, 5e-3, |point, gradient| problem.loss(0.7, point, gradient));
+        }
+    }
+}

@@ -1,0 +1,52 @@
+"""The core's results as frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from . import _core
+from ._frames import Data, columns_of, index_of, is_frame, label
+
+
+def to_frame(
+    result: _core.Frame,
+    rows_of: Data | None = None,
+    classes: Iterable[object] = (),
+    keep: Iterable[str] | None = (),
+) -> pd.DataFrame:
+    """A result about the rows of a frame gets their index, and classes get the caller's values.
+
+    The copied columns in `keep` are taken from that frame, or all of them for `None`.
+    """
+    own = {label(value): value for value in classes}
+    rows = next((values for _, kind, values, _ in result if kind == "row"), None)
+    columns: dict[str, Any] = {}
+    for name, kind, values, texts in result:
+        if kind == "class" and own and texts:
+            columns[name] = pd.Index([own.get(text, text) for text in texts]).take(values).array
+        elif kind in ("class", "text"):
+            columns[name] = pd.Index(texts, dtype=None if texts else str).take(values).array
+        elif kind == "flag":
+            columns[name] = values.astype(bool)
+        elif kind == "copied" and is_frame(rows_of) and (keep is None or texts[0] in keep):
+            cells = dict(columns_of(rows_of))[texts[0]]
+            columns[name] = (cells.array if hasattr(cells, "array") else cells.to_numpy())[rows]
+        elif kind in ("number", "count"):
+            columns[name] = values
+    index = rows if rows is None or not is_frame(rows_of) else index_of(rows_of)[rows]
+    return pd.DataFrame(columns, index, copy=False)
+
+
+def classes_of(data: Data, decision: str | None) -> list[object]:
+    """The different values of the decision column, unless they are sets."""
+    if not is_frame(data) and getattr(data, "ndim", None) != 2:
+        return []
+    columns = columns_of(data)
+    values = dict(columns).get(decision or "", columns[-1][1])
+    try:
+        return list(values.unique() if hasattr(values, "unique") else pd.unique(values))
+    except TypeError:
+        return []

@@ -1,0 +1,101 @@
+//! The jobs on one table.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use trisect::Writer;
+use trisect::jobs::{
+    self, EvaluateRequest, RegionsRequest, RelationRequest, ReportRequest, Subject,
+};
+
+use crate::TrisectError;
+use crate::keywords::Keywords;
+use crate::results::Frame;
+use crate::work::run;
+
+#[pyfunction]
+pub fn inspect(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let input = Keywords::read(keywords, Keywords::input)?;
+    run(py, |listener| Frame::new(jobs::inspect(input, listener)?))
+}
+
+#[pyfunction]
+pub fn evaluate(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = EvaluateRequest::new(keywords.input()?);
+        request.learning = keywords.learning()?;
+        request.policy = keywords.policy()?;
+        request.folds = keywords.take("folds")?;
+        request.test = keywords.source("test")?;
+        keywords.set("calibration", &mut request.calibration)?;
+        Ok(request)
+    })?;
+    run(py, |listener| Frame::new(jobs::evaluate(request, listener)?))
+}
+
+#[pyfunction]
+pub fn report(py: Python, keywords: Bound<PyDict>) -> PyResult<String> {
+    draw_report(py, keywords, |keywords| {
+        Ok(ReportRequest::new(Subject::Table(Box::new(keywords.input()?), keywords.learning()?)))
+    })
+}
+
+/// The page for a request, once that has its policy and its title.
+pub fn draw_report<'a>(
+    py: Python,
+    keywords: Bound<PyDict>,
+    start: impl FnOnce(&Keywords) -> PyResult<ReportRequest<'a>>,
+) -> PyResult<String> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = start(keywords)?;
+        request.policy = keywords.policy()?;
+        request.title = keywords.take("title")?;
+        Ok(request)
+    })?;
+    let page = run(py, |listener| Ok(trisect_report::page(&jobs::report(request, listener)?)))?;
+    page.map_err(|error| TrisectError::new_err(error.to_string()))
+}
+
+/// The listing, and the first δ.
+#[pyfunction]
+pub fn regions(py: Python, keywords: Bound<PyDict>) -> PyResult<(Frame, Option<f64>)> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = RegionsRequest::new(keywords.input()?);
+        request.policy = keywords.policy()?;
+        keywords.set("delta", &mut request.delta)?;
+        keywords.set("leave_one_out", &mut request.leave_one_out)?;
+        request.tolerance = keywords.take("tolerance")?;
+        request.crisp = keywords.choice("crisp")?;
+        request.division = keywords.choice("division")?.unwrap_or_default();
+        request.weight = keywords.take("weight")?;
+        request.membership = keywords.take("membership")?;
+        request.queries = keywords.source("queries")?;
+        request.matrix = keywords.source("matrix")?;
+        keywords.set("keep", &mut request.keep)?;
+        Ok(request)
+    })?;
+    run(py, |listener| {
+        let sorted = jobs::regions(request, listener)?;
+        Ok((Frame::new(sorted.listing)?, sorted.delta))
+    })
+}
+
+#[pyfunction]
+pub fn relation(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
+    let request = Keywords::read(keywords, |keywords| {
+        let mut request = RelationRequest::new(keywords.input()?);
+        request.delta = keywords.take("delta")?;
+        request.crisp = keywords.choice("crisp")?;
+        request.check = keywords.choice("check")?;
+        keywords.set("distance", &mut request.distance)?;
+        Ok(request)
+    })?;
+    run(py, |listener| Frame::new(jobs::relation(request, listener)?.listing))
+}
+
+/// Writes a file whole or not at all.
+#[pyfunction]
+pub fn write(py: Python, path: PathBuf, content: &[u8]) -> PyResult<()> {
+    run(py, |_| Writer::save(&path, content))
+}

@@ -1,0 +1,303 @@
+//! What a way of deciding costs on rows that it has not learned from.
+
+mod outcome;
+
+use dtrs_model::Action;
+use evidence_model::{Estimates, TestCase, Validation};
+use irv_table::MISSING;
+use trisect_progress::Observer;
+
+use self::outcome::SubjectCost;
+pub use self::outcome::{Estimate, Outcome};
+use crate::model::{Method, Model, Predictions};
+use crate::{Cases, Decider, Error};
+
+/// The bands of probability over which calibration is judged.
+pub(crate) const CALIBRATION_BANDS: usize = 10;
+
+/// Predictions for rows whose classes are known, but were not learned from.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    predictions: Predictions,
+    /// The rows that have a class and a weight, subject by subject.
+    scored: Vec<Scored>,
+}
+
+/// A row of a trial.
+#[derive(Debug, Clone, Copy)]
+struct Scored {
+    /// Its place among the predictions.
+    place: usize,
+    /// Its weight is relative to the mean.
+    case: TestCase,
+}
+
+/// How to act on a prediction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// Accept, defer or reject, as `predict` does.
+    ThreeWay,
+    /// Accept or reject, whichever is expected to cost less.
+    Forced,
+    /// Defer everything.
+    AlwaysDefer,
+}
+
+/// What a trial says about one row and one class.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Judged {
+    /// The probability that the row was given.
+    pub probability: f64,
+    /// Whether it is in the class.
+    pub is_member: bool,
+    /// How much it counts, where the mean is 1.
+    pub weight: f64,
+    /// Whether it is deferred for lack of evidence.
+    pub lacks_evidence: bool,
+}
+
+/// Decisions that got about the same probability.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[non_exhaustive]
+pub struct Band {
+    /// The weight of those about rows outside the class and inside it.
+    pub counts: [f64; 2],
+    /// The mean probability.
+    pub predicted: f64,
+}
+
+/// A share, as so many hits among so many independent rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Sample {
+    pub size: f64,
+    pub hits: f64,
+}
+
+impl Trial {
+    /// Scores predictions against the cases that they are about.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NothingToScore`] unless there is a case for each row, and one has a class.
+    pub fn new(predictions: Predictions, cases: &[TestCase]) -> Result<Self, Error> {
+        let trial = Self::unchecked(predictions, cases);
+        if cases.len() != trial.predictions.rows() || trial.scored.is_empty() {
+            return Err(Error::NothingToScore);
+        }
+        Ok(trial)
+    }
+
+    fn unchecked(predictions: Predictions, cases: &[TestCase]) -> Self {
+        let counts = |(_, case): &(usize, &TestCase)| case.label != MISSING && case.weight > 0.0;
+        let scored =
+            cases.iter().enumerate().filter(counts).map(|(place, &case)| Scored { place, case });
+        let mut scored: Vec<Scored> = scored.collect();
+        scored.sort_by_key(|row| row.case.subject);
+        let mean = scored.iter().map(|row| row.case.weight).sum::<f64>() / scored.len() as f64;
+        scored.iter_mut().for_each(|row| row.case.weight /= mean);
+        Self { predictions, scored }
+    }
+
+    /// Scores predictions against each row's class, as [`TestCase::label`] has it, where the rows
+    /// are independent.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new).
+    pub fn of_labels(predictions: Predictions, labels: &[u32]) -> Result<Self, Error> {
+        let cases = labels.iter().enumerate().map(|(row, &label)| TestCase::new(row, label));
+        Self::new(predictions, &Vec::from_iter(cases))
+    }
+
+    /// For probabilities from elsewhere, row by row, with a column per class.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`new`](Self::new), and [`Error::Evidence`] unless they make whole rows.
+    pub fn of_probabilities(
+        classes: Vec<String>,
+        probabilities: Vec<f64>,
+        labels: &[u32],
+    ) -> Result<Self, Error> {
+        let estimates = Estimates::new(classes.len(), probabilities)?;
+        Self::of_labels(Predictions::new(classes, estimates), labels)
+    }
+
+    /// Fits on all but one of `folds` parts and predicts that one, in turn.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Evidence`] with those of [`Validation::cross_validate`], and [`Error::Cancelled`].
+    pub fn cross_validate(
+        cases: &Cases,
+        method: &Method,
+        folds: usize,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let validation = Validation::cross_validate(cases, method, folds, observer)?;
+        Ok(Self::of_validation(cases.classes(), &validation))
+    }
+
+    /// A model's own estimate, from the cases that it held out when it was fitted.
+    pub fn of_model(model: &Model) -> Self {
+        Self::of_validation(model.classes(), model.evidence().validation())
+    }
+
+    fn of_validation(classes: &[String], validation: &Validation) -> Self {
+        Self::unchecked(
+            Predictions::new(classes.to_vec(), validation.estimates().clone()),
+            validation.cases(),
+        )
+    }
+
+    /// The names of the classes.
+    pub fn classes(&self) -> &[String] {
+        self.predictions.classes()
+    }
+
+    /// The number of rows that are scored.
+    pub fn rows(&self) -> usize {
+        self.scored.len()
+    }
+
+    /// How many independent rows of equal weight the scored rows are worth at least.
+    pub fn effective_subjects(&self) -> f64 {
+        self.sample(0, |_, _| Some(false)).size
+    }
+
+    fn subjects(&self) -> impl Iterator<Item = &[Scored]> {
+        self.scored.chunk_by(|a, b| a.case.subject == b.case.subject)
+    }
+
+    fn probability(&self, row: &Scored, class: usize) -> f64 {
+        self.predictions.probabilities(row.place)[class]
+    }
+
+    /// What it says about a class and each scored row.
+    pub fn judged(&self, class: usize, decider: &Decider) -> Vec<Judged> {
+        let judge = |row: &Scored| Judged {
+            probability: self.probability(row, class),
+            is_member: row.is_in(class),
+            weight: row.case.weight,
+            lacks_evidence: decider
+                .decide(&self.predictions, row.place, class)
+                .reason
+                .lacks_evidence(),
+        };
+        self.scored.iter().map(judge).collect()
+    }
+
+    /// The share of hits among the rows for which `is_hit` has an answer, given a row's
+    /// probability of a class and whether it is in it. A subject's rows may all err together, so
+    /// the size is Kish's effective number of subjects.
+    pub(crate) fn sample(
+        &self,
+        class: usize,
+        is_hit: impl Fn(f64, bool) -> Option<bool>,
+    ) -> Sample {
+        let mut total = 0.0;
+        let mut hits = 0.0;
+        let mut squares = 0.0;
+        for subject in self.subjects() {
+            let mut weight = 0.0;
+            for row in subject {
+                if let Some(is_hit) = is_hit(self.probability(row, class), row.is_in(class)) {
+                    weight += row.case.weight;
+                    hits += f64::from(is_hit) * row.case.weight;
+                }
+            }
+            total += weight;
+            squares += weight * weight;
+        }
+        let scale = if total > 0.0 { total / squares } else { 0.0 };
+        Sample { size: total * scale, hits: hits * scale }
+    }
+
+    /// How a strategy fares on the decider's classes. Panics if those are not this trial's.
+    pub fn outcome(&self, strategy: Strategy, decider: &Decider) -> Outcome {
+        let classes = decider.classes();
+        let losses: Vec<_> = classes.iter().map(|&class| decider.rule(class).losses()).collect();
+        let mut counts = [[0.0; 2]; 3];
+        let mut costs = Vec::new();
+        let mut dearest_mistake: f64 = 0.0;
+        for subject in self.subjects() {
+            let mut sum = SubjectCost::default();
+            for row in subject {
+                sum.weight += row.case.weight;
+                for (&class, losses) in classes.iter().zip(&losses) {
+                    let break_even = losses.map_or(0.5, |losses| losses.break_even());
+                    let action = match strategy {
+                        Strategy::ThreeWay => {
+                            decider.decide(&self.predictions, row.place, class).action
+                        }
+                        Strategy::Forced if self.probability(row, class) >= break_even => {
+                            Action::Accept
+                        }
+                        Strategy::Forced => Action::Reject,
+                        Strategy::AlwaysDefer => Action::Defer,
+                    };
+                    counts[action as usize][usize::from(row.is_in(class))] += row.case.weight;
+                    if let Some(losses) = losses {
+                        let loss = losses.of(action);
+                        let paid = if row.is_in(class) { loss.inside } else { loss.outside };
+                        sum.cost += row.case.weight * paid / classes.len() as f64;
+                        dearest_mistake = dearest_mistake.max((loss.inside - loss.outside).abs());
+                    }
+                }
+            }
+            costs.push(sum);
+        }
+        // A row that is taken for the wrong class is wrong about two of them at most.
+        let dearest_row = dearest_mistake * (2.0 / classes.len() as f64).min(1.0);
+        let cost = losses.iter().all(Option::is_some).then(|| Estimate::of(&costs, dearest_row));
+        Outcome { counts, cost }
+    }
+
+    /// The decisions about some classes, in `count` equal bands of probability.
+    pub fn bands(&self, classes: &[usize], count: usize) -> Vec<Band> {
+        let mut bands = vec![Band::default(); count.max(1)];
+        let last = bands.len() - 1;
+        for row in &self.scored {
+            for &class in classes {
+                let probability = self.probability(row, class);
+                let band = &mut bands[((probability * count as f64) as usize).min(last)];
+                band.counts[usize::from(row.is_in(class))] += row.case.weight;
+                band.predicted += (probability - band.predicted) * row.case.weight / band.size();
+            }
+        }
+        bands
+    }
+
+    /// The mean gap between probability and observed rate, over ten bands. 0 is perfect.
+    pub fn calibration_error(&self, classes: &[usize]) -> f64 {
+        let gap = |band: &Band| (band.predicted * band.size() - band.counts[1]).abs();
+        self.bands(classes, CALIBRATION_BANDS).iter().map(gap).sum::<f64>()
+            / (self.rows() * classes.len()) as f64
+    }
+
+    /// The mean squared error of the probabilities.
+    pub fn brier(&self, classes: &[usize]) -> f64 {
+        let of_row = |row: &Scored| {
+            let error = |&class: &usize| {
+                (self.probability(row, class) - f64::from(row.is_in(class))).powi(2)
+            };
+            row.case.weight * classes.iter().map(error).sum::<f64>()
+        };
+        self.scored.iter().map(of_row).sum::<f64>() / (self.rows() * classes.len()) as f64
+    }
+}
+
+impl Scored {
+    fn is_in(&self, class: usize) -> bool {
+        self.case.label as usize == class
+    }
+}
+
+impl Band {
+    /// The weight of its decisions.
+    pub fn size(&self) -> f64 {
+        self.counts[0] + self.counts[1]
+    }
+}

@@ -1,0 +1,81 @@
+//! How a strategy fared, and how sure that is.
+
+use dtrs_model::Action;
+
+/// The normal quantile that leaves 2.5% on each side.
+const Z: f64 = 1.96;
+
+/// How a strategy fared. A *decision* is about one row and one class.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// For each action, the weight of the decisions about rows outside the class and inside it.
+    pub counts: [[f64; 2]; 3],
+    /// The cost per row and class, unless the rules imply no costs.
+    pub cost: Option<Estimate>,
+}
+
+/// A mean, with its 95% interval.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The mean.
+    pub mean: f64,
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+/// What all the rows of one subject cost, and what they weigh.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct SubjectCost {
+    pub cost: f64,
+    pub weight: f64,
+}
+
+impl Outcome {
+    /// The share of the decisions that took an action.
+    pub fn share(&self, action: Action) -> f64 {
+        self.counts[action as usize].iter().sum::<f64>()
+            / self.counts.as_flattened().iter().sum::<f64>()
+    }
+
+    /// The share of the accepted or the rejected that is wrong, unless there are none.
+    pub fn error_rate(&self, action: Action) -> Option<f64> {
+        let [outside, inside] = self.counts[action as usize];
+        let wrong = if action == Action::Accept { outside } else { inside };
+        (action != Action::Defer && outside + inside > 0.0).then(|| wrong / (outside + inside))
+    }
+}
+
+impl Estimate {
+    /// A cost is mostly a few dear mistakes, so it is skewed, and a sample without any says little
+    /// about them. The interval is therefore a gamma distribution's, and its upper end allows for
+    /// one more subject with the `dearest` mistake, as for standardised rates of disease.
+    pub(super) fn of(subjects: &[SubjectCost], dearest: f64) -> Self {
+        let count = subjects.len() as f64;
+        let weight: f64 = subjects.iter().map(|subject| subject.weight).sum();
+        let mean = subjects.iter().map(|subject| subject.cost).sum::<f64>() / weight;
+        let residual =
+            |subject: &SubjectCost| ((subject.cost - mean * subject.weight) / weight).powi(2);
+        let variance = subjects.iter().map(residual).sum::<f64>() * count / (count - 1.0).max(1.0);
+        let subject_share: f64 =
+            subjects.iter().map(|subject| (subject.weight / weight).powi(2)).sum();
+        let one_more = dearest * subject_share;
+        Self {
+            mean,
+            low: gamma_quantile(mean, variance, -Z),
+            high: gamma_quantile(mean + one_more, variance + one_more * one_more, Z),
+        }
+    }
+}
+
+/// By Wilson and Hilferty's cube, which the report's script can work out too.
+fn gamma_quantile(mean: f64, variance: f64, z: f64) -> f64 {
+    if mean <= 0.0 {
+        return 0.0;
+    }
+    let spread = variance.sqrt() / (3.0 * mean);
+    mean * (1.0 - spread * spread + z * spread).max(0.0).powi(3)
+}

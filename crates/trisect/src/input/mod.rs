@@ -1,0 +1,131 @@
+//! From files and frames to the tables that jobs work on.
+
+mod carried;
+mod known;
+mod new_rows;
+
+use std::io::stdin;
+use std::path::PathBuf;
+
+use irv_table::{Table, UnknownName};
+use table_io::{Options, Sheet};
+
+pub(crate) use self::carried::Carried;
+pub(crate) use self::known::{KnownSheet, note_identifiers, note_undecided};
+pub(crate) use self::new_rows::{Expected, NewRows};
+use crate::{Error, Listener, is_saved_file};
+
+/// Where a table comes from.
+#[derive(Debug, Clone)]
+pub struct Source {
+    origin: Origin,
+    /// What the reader is told rather than left to work out.
+    pub options: Options,
+}
+
+#[derive(Debug, Clone)]
+enum Origin {
+    File(PathBuf),
+    StandardInput,
+    Table(Table),
+}
+
+/// A table, with the user's word on its columns. Each list holds names, alone or joined by commas.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Input {
+    /// The table.
+    pub source: Source,
+    /// The column that holds the decision. Most jobs take the last one otherwise.
+    pub decision: Option<String>,
+    /// Columns that are no evidence.
+    pub ignore: Vec<String>,
+    /// Columns to read as labels, whatever they look like.
+    pub nominal: Vec<String>,
+    /// Columns to read as numbers, whatever they look like.
+    pub numeric: Vec<String>,
+    /// Columns to take as they are, even if they look like identifiers or measurements.
+    pub trusted: Vec<String>,
+}
+
+impl Source {
+    /// A file in any format that [`table_io`] reads.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { origin: Origin::File(path.into()), options: Options::default() }
+    }
+
+    /// Standard input, which is read to its end.
+    pub fn standard_input() -> Self {
+        Self { origin: Origin::StandardInput, options: Options::default() }
+    }
+
+    /// The last part of the file's name, if it is a file.
+    pub(crate) fn title(&self) -> Option<String> {
+        let Origin::File(path) = &self.origin else { return None };
+        Some(path.file_name()?.to_string_lossy().into_owned())
+    }
+
+    /// Reads it, and says what was assumed about its layout.
+    pub(crate) fn open(self, listener: &dyn Listener) -> Result<Sheet, Error> {
+        let sheet = match self.origin {
+            Origin::File(path) if is_saved_file(&path) => {
+                return Err(Error::NotATable.in_file(&path.display().to_string()));
+            }
+            Origin::File(path) => Sheet::open(path, self.options)?,
+            Origin::StandardInput => {
+                Sheet::from_reader("standard input", stdin().lock(), self.options)?
+            }
+            Origin::Table(table) => Sheet::from_table("", table, self.options),
+        };
+        sheet.notes().iter().for_each(|note| listener.caution(note));
+        Ok(sheet)
+    }
+}
+
+impl From<Table> for Source {
+    fn from(table: Table) -> Self {
+        Self { origin: Origin::Table(table), options: Options::default() }
+    }
+}
+
+impl Input {
+    /// A table whose columns are left to be told apart.
+    pub fn new(source: impl Into<Source>) -> Self {
+        Self {
+            source: source.into(),
+            decision: None,
+            ignore: Vec::new(),
+            nominal: Vec::new(),
+            numeric: Vec::new(),
+            trusted: Vec::new(),
+        }
+    }
+}
+
+pub(crate) fn find_column(sheet: &Sheet, name: &str) -> Result<usize, Error> {
+    UnknownName::find("column", name, sheet.names()).map_err(|error| blame(sheet, error))
+}
+
+/// The columns in lists of names. A name that holds a comma can be given alone.
+pub(crate) fn find_columns(sheet: &Sheet, lists: &[String]) -> Result<Vec<usize>, Error> {
+    let mut columns = Vec::new();
+    for list in lists {
+        if let Some(column) = sheet.names().iter().position(|name| name == list) {
+            columns.push(column);
+            continue;
+        }
+        for name in list.split(',') {
+            columns.push(find_column(sheet, name.trim())?);
+        }
+    }
+    Ok(columns)
+}
+
+/// Adds the file to an error about its content, and the line to one about a cell.
+pub(crate) fn blame(sheet: &Sheet, error: impl Into<Error>) -> Error {
+    match error.into() {
+        Error::Cell { column, row, problem } => sheet.fault(row, Some(&column), problem).into(),
+        cancelled @ Error::Cancelled(_) => cancelled,
+        other => other.in_file(sheet.file()),
+    }
+}

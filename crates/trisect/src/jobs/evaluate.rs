@@ -1,0 +1,216 @@
+use dtrs_model::Action;
+use irv_table::Column;
+use table_io::Want;
+
+use super::learning::{Learning, open_cases};
+use super::predict::{decider_of, probabilities};
+use crate::error::exclude;
+use crate::evaluate::{CALIBRATION_BANDS, Strategy, Trial};
+use crate::input::{Expected, NewRows, blame};
+use crate::listing::FieldKind::{Count, Number, Text};
+use crate::listing::{Field, Listing};
+use crate::model::{Method, Model};
+use crate::words::count;
+use crate::{Cases, Decider, Error, Input, Listener, Policy, Source, Table, labels_among};
+
+const FOLDS: usize = 5;
+
+/// The paper's kernel takes time quadratic in the rows, so it gets a sample of at most so many.
+const KERNEL_ROWS: usize = 50_000;
+
+/// Keeps that sample apart from the folds.
+const SAMPLE_SEED: u64 = 2;
+
+/// What [`evaluate`] takes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct EvaluateRequest {
+    /// The known cases.
+    pub input: Input,
+    /// How to learn.
+    pub learning: Learning,
+    /// How to decide.
+    pub policy: Policy,
+    /// The number of folds, or else five.
+    pub folds: Option<usize>,
+    /// Rows to score in place of folds, after learning from the whole table.
+    pub test: Option<Source>,
+    /// Whether to list bands of probability in place of policies.
+    pub calibration: bool,
+}
+
+impl EvaluateRequest {
+    /// With five folds, and the default method and policy.
+    pub fn new(input: Input) -> Self {
+        Self {
+            input,
+            learning: Learning::default(),
+            policy: Policy::default(),
+            folds: None,
+            test: None,
+            calibration: false,
+        }
+    }
+}
+
+/// Measures what the decisions will cost, beside simple policies and the paper's kernel.
+///
+/// # Errors
+///
+/// Those of [`fit`](super::fit()), and [`Error::Evidence`] if there cannot be so many folds.
+pub fn evaluate(
+    request: EvaluateRequest,
+    listener: &dyn Listener,
+) -> Result<Listing<'static>, Error> {
+    let EvaluateRequest { input, learning, policy, folds, test, calibration } = request;
+    exclude(("--folds", folds.is_some()), &[("--test", test.is_some())])?;
+    let method = learning.method()?;
+    policy.check()?;
+    let (cases, known) = open_cases(input, listener)?;
+    let decider = policy.resolve(cases.classes(), None, listener)?;
+
+    let test = test.map(|source| TestRows::read(source, &cases, listener)).transpose()?;
+    let try_out = |cases: &Cases, method: &Method| match &test {
+        Some(test) => test.score(
+            &Model::fit(cases, method, listener).map_err(|error| known.blame(error))?,
+            listener,
+        ),
+        None => Trial::cross_validate(cases, method, folds.unwrap_or(FOLDS), listener)
+            .map_err(|error| known.blame(error)),
+    };
+    let ours = try_out(&cases, &method)?;
+    let scored = count(ours.rows(), "row");
+    listener
+        .inform(format!("scored {scored} that were not learned from; costs are per row and class"));
+    if calibration {
+        return Ok(bands(&ours, &decider));
+    }
+    let paper = match method {
+        Method::Paper(_) => ours.clone(),
+        _ => try_out(&sample_for_kernel(&cases, listener)?, &Method::Paper(None))?,
+    };
+    Ok(policies(&ours, &paper, &decider))
+}
+
+/// The mean cost per row and class of what a model does with rows whose classes are `decision`.
+///
+/// # Errors
+///
+/// Those of [`predict`](super::predict()), [`Error::NothingToScore`] unless there is a class for
+/// each row, and [`Error::NoCosts`] if the policy implies none.
+pub fn cost(
+    model: &Model,
+    rows: Source,
+    decision: Column,
+    policy: &Policy,
+    listener: &dyn Listener,
+) -> Result<f64, Error> {
+    let decider = decider_of(model, policy, listener)?;
+    let sheet = Source::from(Table::new(vec![decision])?).open(listener)?;
+    let decision = sheet.read(&[(0, Want::Labels(model.classes()))])?.table;
+    let labels = labels_among(&decision.columns()[0], model.classes());
+    let trial = Trial::of_labels(probabilities(model, rows, listener)?, &labels)?;
+    Ok(trial.outcome(Strategy::ThreeWay, &decider).cost.ok_or(Error::NoCosts)?.mean)
+}
+
+fn sample_for_kernel(cases: &Cases, listener: &dyn Listener) -> Result<Cases, Error> {
+    if cases.rows() <= KERNEL_ROWS {
+        return Ok(cases.clone());
+    }
+    let splitter = cases.splitter(SAMPLE_SEED);
+    let sample = &splitter.order()[..splitter.order().len().min(KERNEL_ROWS)];
+    listener.inform(format!("the paper's kernel gets a sample of {}", count(sample.len(), "row")));
+    Ok(cases.take(sample)?)
+}
+
+/// Rows with known classes that are not learned from.
+struct TestRows {
+    rows: NewRows,
+    labels: Vec<u32>,
+}
+
+impl TestRows {
+    fn read(source: Source, cases: &Cases, listener: &dyn Listener) -> Result<Self, Error> {
+        let decision = cases.decision().name();
+        let expected = Expected::like(cases.attributes(), cases.identifiers())
+            .with_decision(decision, cases.classes());
+        let rows = expected.read(source, listener)?;
+        let labels = labels_among(rows.table.column(decision)?, cases.classes());
+        let strangers =
+            labels.iter().filter(|&&label| label as usize == cases.classes().len()).count();
+        if strangers > 0 {
+            let rows = count(strangers, "test row");
+            listener.caution(format!(
+                "{rows} of a class that the table lacks: they belong to none of its classes"
+            ));
+        }
+        Ok(Self { rows, labels })
+    }
+
+    fn score(&self, model: &Model, listener: &dyn Listener) -> Result<Trial, Error> {
+        let predictions = model.predict(&self.rows.table, listener)?;
+        Trial::of_labels(predictions, &self.labels).map_err(|error| blame(&self.rows.sheet, error))
+    }
+}
+
+/// A line for our policy, and one for each simple policy.
+fn policies(ours: &Trial, paper: &Trial, decider: &Decider) -> Listing<'static> {
+    let lines = vec![
+        policy_line("trisect", ours, Strategy::ThreeWay, decider),
+        policy_line("forced yes or no", ours, Strategy::Forced, decider),
+        policy_line("always defer", ours, Strategy::AlwaysDefer, decider),
+        policy_line("paper's kernel", paper, Strategy::ThreeWay, decider),
+    ];
+    let figures = "cost,cost_low,cost_high,accepted,deferred,rejected,accept_error,reject_error,calibration_error,brier";
+    Listing::of(
+        [("policy", Text)].into_iter().chain(figures.split(',').map(|name| (name, Number))),
+        lines,
+    )
+}
+
+fn policy_line(
+    name: &str,
+    trial: &Trial,
+    strategy: Strategy,
+    decider: &Decider,
+) -> Vec<Field<'static>> {
+    let outcome = trial.outcome(strategy, decider);
+    let mut fields = vec![name.to_owned().into()];
+    fields.extend(
+        outcome
+            .cost
+            .map_or([f64::NAN; 3], |cost| [cost.mean, cost.low, cost.high])
+            .map(Field::Number),
+    );
+    fields.extend(Action::ALL.map(|action| outcome.share(action).into()));
+    fields.extend([Action::Accept, Action::Reject].map(|action| outcome.error_rate(action).into()));
+    let figures = [trial.calibration_error(decider.classes()), trial.brier(decider.classes())];
+    fields
+        .extend(figures.map(|figure| (strategy != Strategy::AlwaysDefer).then_some(figure).into()));
+    fields
+}
+
+/// A line for each band of probability.
+fn bands(trial: &Trial, decider: &Decider) -> Listing<'static> {
+    let mut lines = Vec::new();
+    for (place, band) in trial.bands(decider.classes(), CALIBRATION_BANDS).into_iter().enumerate() {
+        let edge = |place: usize| Field::Number(place as f64 / CALIBRATION_BANDS as f64);
+        lines.push(vec![
+            edge(place),
+            edge(place + 1),
+            Field::Count(band.size().round() as usize),
+            (band.size() > 0.0).then_some(band.predicted).into(),
+            (band.counts[1] / band.size()).into(),
+        ]);
+    }
+    Listing::of(
+        [
+            ("from", Number),
+            ("to", Number),
+            ("decisions", Count),
+            ("predicted", Number),
+            ("observed", Number),
+        ],
+        lines,
+    )
+}

@@ -1,0 +1,40 @@
+use super::predict::decider_of;
+use crate::explain::Explanation;
+use crate::model::Model;
+use crate::{Error, Listener, Policy, Source};
+
+/// What [`explain`] takes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ExplainRequest<'a> {
+    /// What decides.
+    pub model: &'a Model,
+    /// New rows.
+    pub rows: Source,
+    /// The one to explain, from 0.
+    pub row: usize,
+    /// How to decide.
+    pub policy: Policy,
+    /// What it costs to find out an attribute.
+    pub prices: Vec<(String, f64)>,
+}
+
+impl<'a> ExplainRequest<'a> {
+    /// With the default policy.
+    pub fn new(model: &'a Model, rows: Source, row: usize) -> Self {
+        Self { model, rows, row, policy: Policy::default(), prices: Vec::new() }
+    }
+}
+
+/// Says why one row got its action, and what would settle it.
+///
+/// # Errors
+///
+/// Those of [`predict`](super::predict()), and [`Error::Table`] if there is no such row.
+pub fn explain(request: ExplainRequest, listener: &dyn Listener) -> Result<Explanation, Error> {
+    let ExplainRequest { model, rows, row, policy, prices } = request;
+    policy.check()?;
+    let table = model.expected().read(rows, listener)?.table;
+    let decider = decider_of(model, &policy, listener)?;
+    Explanation::new(model, &table, row, &decider, &prices, listener)
+}

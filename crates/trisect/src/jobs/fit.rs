@@ -1,0 +1,94 @@
+use dtrs_model::Action;
+
+use super::learning::{Learning, open_cases};
+use crate::evaluate::{Strategy, Trial};
+use crate::model::Model;
+use crate::words::percent;
+use crate::{Decider, Error, Input, Listener, Policy};
+
+/// The attributes that are named: at most so many, with at least this share of the importance.
+const MOST_NAMED: usize = 8;
+const LEAST_NAMED_SHARE: f64 = 0.02;
+
+/// What [`fit`] takes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct FitRequest {
+    /// The known cases.
+    pub input: Input,
+    /// How to learn.
+    pub learning: Learning,
+    /// It serves only the cost to expect.
+    pub policy: Policy,
+}
+
+impl FitRequest {
+    /// With the default method and policy.
+    pub fn new(input: Input) -> Self {
+        Self { input, learning: Learning::default(), policy: Policy::default() }
+    }
+}
+
+/// Learns a model, and says which attributes matter and what cost to expect.
+///
+/// # Errors
+///
+/// Those of [`inspect`](super::inspect()), [`Policy::resolve`] and [`Model::fit`].
+pub fn fit(request: FitRequest, listener: &dyn Listener) -> Result<Model, Error> {
+    let FitRequest { input, learning, policy } = request;
+    let method = learning.method()?;
+    policy.check()?;
+    let (cases, known) = open_cases(input, listener)?;
+    policy.classes(cases.classes())?;
+    let model = Model::fit(&cases, &method, listener).map_err(|error| known.blame(error))?;
+
+    describe_evidence(&model, listener);
+    let trial = Trial::of_model(&model);
+    match policy.resolve(model.classes(), Some(&trial), listener) {
+        Ok(decider) => describe_outcome(&trial, &decider, listener),
+        // The model is of use under another policy.
+        Err(error @ Error::Unsupported { .. }) => listener.caution(error.to_string()),
+        Err(error) => return Err(error),
+    }
+    Ok(model)
+}
+
+fn describe_evidence(model: &Model, listener: &dyn Listener) {
+    let evidence = model.evidence();
+    let parts: Vec<_> =
+        evidence.parts().iter().map(|(name, weight)| format!("{name} {weight:.2}")).collect();
+    match evidence.bandwidth() {
+        Some(bandwidth) => listener
+            .inform(format!("the evidence is the paper's kernel, with δ = {}", bandwidth.get())),
+        None if parts.is_empty() => {
+            return listener.caution(
+                "the attributes tell nothing about the decision, so every row gets the base rates",
+            );
+        }
+        None => listener.inform(format!("the evidence is mixed from {}", parts.join(", "))),
+    }
+    let important = evidence
+        .importance()
+        .into_iter()
+        .take(MOST_NAMED)
+        .filter(|&(_, share)| share >= LEAST_NAMED_SHARE);
+    let important: Vec<_> =
+        important.map(|(name, share)| format!("{name:?} {:.0}%", 100.0 * share)).collect();
+    if !important.is_empty() {
+        listener.inform(format!("the attributes that matter most: {}", important.join(", ")));
+    }
+}
+
+fn describe_outcome(trial: &Trial, decider: &Decider, listener: &dyn Listener) {
+    let strategies = [Strategy::ThreeWay, Strategy::Forced, Strategy::AlwaysDefer];
+    let [ours, forced, deferring] = strategies.map(|strategy| trial.outcome(strategy, decider));
+    let [accepted, deferred, rejected] = Action::ALL.map(|action| percent(ours.share(action)));
+    listener
+        .inform(format!("expect {accepted} accepted, {deferred} deferred and {rejected} rejected"));
+    if let (Some(cost), Some(forced), Some(deferring)) = (ours.cost, forced.cost, deferring.cost) {
+        listener.inform(format!(
+            "expect a cost of {:.3} per row and class (95%: {:.3} to {:.3}), against {:.3} for a forced yes or no and {:.3} for always deferring",
+            cost.mean, cost.low, cost.high, forced.mean, deferring.mean
+        ));
+    }
+}

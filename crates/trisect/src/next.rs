@@ -1,0 +1,212 @@
+//! Which missing cell is most worth finding out.
+//!
+//! A cell is worth what a better choice of action saves, on average over the values that similar
+//! known cases have there. A thinned model screens the cells, and the whole model values the best.
+
+use std::ops::Range;
+
+use dtrs_model::{Action, Losses};
+use evidence_model::{Effort, Gap, Plausible, WhatIf};
+use irv_table::{Table, UnknownName};
+use rayon::prelude::*;
+use trisect_progress::Observer;
+
+use crate::model::{Model, Predictions};
+use crate::{Decider, Error, Rule};
+
+/// The gaps that are screened in a row.
+const SCREENED: usize = 5;
+
+/// A row whose expected cost is under this share of a deferral's has nothing to gain.
+const SETTLED: f64 = 0.05;
+
+/// The rows whose gaps go through the model together.
+const BATCH: usize = 32;
+
+/// The cell to find out next.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Suggestion {
+    /// Its column.
+    pub attribute: String,
+    /// The expected fall in cost per class, before the price.
+    pub saving: f64,
+    /// What it costs to find out, which is less.
+    pub price: f64,
+    /// The plausible values, each with its spelling.
+    pub values: Vec<(String, Plausible)>,
+}
+
+impl Suggestion {
+    /// Which values lead to which action about a class, as in `12, 15: reject (40%); 31: accept (60%)`.
+    pub fn outcomes(&self, class: usize, rule: &Rule) -> String {
+        let action =
+            |(_, value): &(String, Plausible)| rule.decide([value.probabilities[class]; 2]).action;
+        let describe = |run: &[(String, Plausible)]| {
+            let texts = Vec::from_iter(run.iter().map(|(text, _)| text.as_str())).join(", ");
+            let chance: f64 = run.iter().map(|(_, value)| value.chance).sum();
+            format!("{texts}: {} ({:.0}%)", action(&run[0]), 100.0 * chance)
+        };
+        Vec::from_iter(self.values.chunk_by(|a, b| action(a) == action(b)).map(describe)).join("; ")
+    }
+}
+
+/// For each row, the missing cell that is expected to save most beyond its price, if any is.
+/// `predictions` are the model's for this table. `prices` are in the units of the costs, and the
+/// attributes without one are free.
+///
+/// # Errors
+///
+/// [`Error::NoCosts`] if the decider implies none, [`Error::Unknown`] or [`Error::OutOfRange`] for
+/// a price that is not valid, and [`Error::Mismatch`] if the arguments do not belong together.
+pub fn suggest(
+    model: &Model,
+    table: &Table,
+    predictions: &Predictions,
+    decider: &Decider,
+    prices: &[(String, f64)],
+    observer: &dyn Observer,
+) -> Result<Vec<Option<Suggestion>>, Error> {
+    if predictions.rows() != table.rows() || decider.names() != model.classes() {
+        return Err(Error::Mismatch);
+    }
+    let stake = |&class: &usize| {
+        let rule = *decider.rule(class);
+        Ok(Stake { class, rule, losses: rule.losses().ok_or(Error::NoCosts)? })
+    };
+    let valuer = Valuer {
+        model,
+        what_if: model.evidence().what_if(table)?,
+        predictions,
+        stakes: decider.classes().iter().map(stake).collect::<Result<_, Error>>()?,
+        prices: price_list(model, prices)?,
+    };
+    observer.begin("valuing missing cells", table.rows() as u64);
+    let batches = (0..table.rows()).into_par_iter().step_by(BATCH).map(|first| {
+        observer.advance(BATCH as u64)?;
+        valuer.batch(first..table.rows().min(first + BATCH))
+    });
+    Ok(batches.collect::<Result<Vec<_>, Error>>()?.concat())
+}
+
+/// The price of each of a model's attributes.
+fn price_list(model: &Model, prices: &[(String, f64)]) -> Result<Vec<f64>, Error> {
+    let attributes = model.evidence().attributes();
+    let mut list = vec![0.0; attributes.len()];
+    for &(ref name, value) in prices {
+        if !(0.0..).contains(&value) {
+            return Err(Error::OutOfRange { option: "--prices", range: "0 or more", value });
+        }
+        list[UnknownName::find("attribute", name, attributes.iter().map(|known| known.name()))?] =
+            value;
+    }
+    Ok(list)
+}
+
+/// A class that is being decided.
+struct Stake {
+    class: usize,
+    rule: Rule,
+    losses: Losses,
+}
+
+impl Stake {
+    fn best_action(&self, probabilities: &[f64]) -> Action {
+        self.rule.decide([probabilities[self.class]; 2]).action
+    }
+
+    fn risk(&self, action: Action, probabilities: &[f64]) -> f64 {
+        self.losses.risk(action, probabilities[self.class])
+    }
+}
+
+struct Valuer<'a> {
+    model: &'a Model,
+    what_if: WhatIf<'a>,
+    predictions: &'a Predictions,
+    stakes: Vec<Stake>,
+    prices: Vec<f64>,
+}
+
+impl Valuer<'_> {
+    fn batch(&self, rows: Range<usize>) -> Result<Vec<Option<Suggestion>>, Error> {
+        // A row with one candidate needs no screening.
+        let (mut chosen, mut rivals) = (Vec::new(), Vec::new());
+        for gaps in rows.clone().map(|row| self.candidates(row)) {
+            if gaps.len() == 1 { chosen.extend(gaps) } else { rivals.extend(gaps) }
+        }
+        self.what_if.try_out(&mut rivals, Effort::Rough)?;
+        for gaps in rivals.chunk_by(|a, b| a.row == b.row) {
+            let net = gaps.iter().map(|gap| (self.prospect(gap) - self.prices[gap.attribute], gap));
+            chosen.extend(net.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, gap)| gap.clone()));
+        }
+        self.what_if.try_out(&mut chosen, Effort::Full)?;
+
+        let mut suggestions = vec![None; rows.len()];
+        for gap in chosen {
+            let place = gap.row - rows.start;
+            suggestions[place] = self.suggestion(gap);
+        }
+        Ok(suggestions)
+    }
+
+    /// The gaps of a row that matter most and could be worth their price.
+    fn candidates(&self, row: usize) -> Vec<Gap> {
+        let probabilities = self.predictions.probabilities(row);
+        let risk = self.mean(|stake| stake.risk(self.present_action(row, stake), probabilities));
+        if risk < SETTLED * self.mean(|stake| stake.risk(Action::Defer, probabilities)) {
+            return Vec::new();
+        }
+        self.what_if.gaps(row, |attribute| self.prices[attribute] < risk, SCREENED)
+    }
+
+    fn suggestion(&self, gap: Gap) -> Option<Suggestion> {
+        let attribute = &self.model.evidence().attributes()[gap.attribute];
+        let price = self.prices[gap.attribute];
+        let saving =
+            self.mean(|stake| regret(stake, self.present_action(gap.row, stake), &gap.values));
+        let spell = |value: Plausible| (attribute.text(value.value), value);
+        (saving > price).then(|| Suggestion {
+            attribute: attribute.name().to_owned(),
+            saving,
+            price,
+            values: gap.values.into_iter().map(spell).collect(),
+        })
+    }
+
+    /// The saving under rough probabilities, plus their variance, since a few rough values can
+    /// miss a threshold that the true ones cross.
+    fn prospect(&self, gap: &Gap) -> f64 {
+        self.mean(|stake| {
+            let mean: f64 = gap
+                .values
+                .iter()
+                .map(|value| value.chance * value.probabilities[stake.class])
+                .sum();
+            let square = |value: &Plausible| {
+                value.chance * (value.probabilities[stake.class] - mean).powi(2)
+            };
+            let variance: f64 = gap.values.iter().map(square).sum();
+            let action = stake.rule.decide([mean; 2]).action;
+            regret(stake, action, &gap.values) + variance * stake.losses.risk(Action::Defer, 0.5)
+        })
+    }
+
+    fn present_action(&self, row: usize, stake: &Stake) -> Action {
+        self.predictions.decide(row, stake.class, &stake.rule).action
+    }
+
+    fn mean(&self, of_stake: impl Fn(&Stake) -> f64) -> f64 {
+        self.stakes.iter().map(of_stake).sum::<f64>() / self.stakes.len() as f64
+    }
+}
+
+/// What keeping an action is expected to cost beyond the best one for each value.
+fn regret(stake: &Stake, action: Action, values: &[Plausible]) -> f64 {
+    let of_value = |Plausible { chance, probabilities, .. }: &Plausible| {
+        chance
+            * (stake.risk(action, probabilities)
+                - stake.risk(stake.best_action(probabilities), probabilities))
+    };
+    values.iter().map(of_value).sum()
+}

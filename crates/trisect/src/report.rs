@@ -1,0 +1,171 @@
+//! What a report says. The crate `trisect-report` draws it.
+
+use irv_table::Table;
+use nis_rules::{Counts, DecisionRule, Kind};
+use trisect_progress::Observer;
+
+use crate::evaluate::Trial;
+use crate::model::{Method, Model};
+use crate::rules::{ACCURACY, Mined, Spelled};
+use crate::{Cases, Decider, Error};
+
+/// With more rows, those that one fit holds out say as much as five more fits would.
+const MAX_CROSS_VALIDATED: usize = 100_000;
+
+const FOLDS: usize = 5;
+
+/// The rules that a report has.
+const STRONGEST: usize = 80;
+
+/// A rule is strong by its accuracy beyond this, which lets those at the threshold compete.
+const STRONG_FROM: f64 = ACCURACY - 0.05;
+
+/// A rule that is only possible gets a turn after so many certain ones of its class.
+const CERTAIN_PER_POSSIBLE: usize = 4;
+
+/// All that one page says.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Report {
+    /// What the page is about.
+    pub title: String,
+    /// The facts that hold whatever the costs.
+    pub assessment: Assessment,
+    /// The policy that the figures are for.
+    pub decider: Decider,
+}
+
+/// What is known about a model, whatever the costs.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The name of the decision column.
+    pub decision: String,
+    /// The predictions that the figures rest on.
+    pub trial: Trial,
+    /// How they were made, as in "measured on …".
+    pub method: String,
+    /// The attributes with their importance, greatest first.
+    pub importance: Vec<(String, f64)>,
+    /// The attributes with their shares of gaps, greatest first.
+    pub missing: Vec<(String, f64)>,
+    /// The strongest rules, taken from each class in turn.
+    pub rules: Vec<ReportedRule>,
+}
+
+/// A rule in words.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ReportedRule {
+    /// Its condition.
+    pub condition: String,
+    /// Its class.
+    pub class: usize,
+    /// In which completions it holds.
+    pub kind: Kind,
+    /// What its bounds follow from.
+    pub counts: Counts,
+}
+
+impl Report {
+    /// The report on an assessment under a policy.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Mismatch`] unless the decider has the assessment's classes.
+    pub fn new(title: &str, assessment: Assessment, decider: Decider) -> Result<Self, Error> {
+        if decider.names() != assessment.trial.classes() {
+            return Err(Error::Mismatch);
+        }
+        Ok(Self { title: title.to_owned(), assessment, decider })
+    }
+}
+
+impl Assessment {
+    /// Fits, cross-validates and mines rules.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Model::fit`].
+    pub fn of_cases(
+        cases: &Cases,
+        method: &Method,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let model = Model::fit(cases, method, observer)?;
+        let mined = Mined::at_a_glance(cases, observer)?;
+        let mut assessment = Self::new(&model, cases.attributes(), &mined);
+        let known = model.evidence().learned_from();
+        if known <= MAX_CROSS_VALIDATED {
+            let folds = known.min(FOLDS);
+            assessment.trial = Trial::cross_validate(cases, method, folds, observer)?;
+            assessment.method = format!(
+                "{known} known cases, each judged by a model that never saw it ({folds}-fold cross-validation)"
+            );
+        }
+        Ok(assessment)
+    }
+
+    /// For this very model, from the cases that it held out when it was fitted.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rules`] if the observer cancels the search for rules.
+    pub fn of_model(model: &Model, observer: &dyn Observer) -> Result<Self, Error> {
+        Ok(Self::new(model, model.evidence().cases()?.attributes(), model.rules(observer)?))
+    }
+
+    fn new(model: &Model, table: &Table, mined: &Mined) -> Self {
+        let evidence = model.evidence();
+        let trial = Trial::of_model(model);
+        let gaps = table.columns().iter().map(|column| {
+            (column.name().to_owned(), column.missing() as f64 / table.rows() as f64)
+        });
+        let mut missing: Vec<_> = gaps.collect();
+        missing.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Self {
+            decision: evidence.decision().to_owned(),
+            method: format!(
+                "{} of the {} known cases, each held out while the model was fitted",
+                trial.rows(),
+                evidence.learned_from()
+            ),
+            trial,
+            importance: evidence
+                .importance()
+                .into_iter()
+                .map(|(name, share)| (name.to_owned(), share))
+                .collect(),
+            missing,
+            rules: strongest_rules(mined, model.classes().len()),
+        }
+    }
+}
+
+/// The rules that are right most often beyond the threshold, taken from each class in turn.
+fn strongest_rules(mined: &Mined, classes: usize) -> Vec<ReportedRule> {
+    let is_listed = |rule: &&DecisionRule| {
+        rule.kind == Kind::Certain || (0.5..ACCURACY).contains(&rule.counts.min_accuracy())
+    };
+    let strength = |rule: &DecisionRule| {
+        rule.counts.min_support().sqrt() * (rule.counts.min_accuracy() - STRONG_FROM)
+    };
+    let mut rules: Vec<_> = mined.rules.iter().filter(is_listed).collect();
+    rules.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+    let mut taken = vec![[0; 2]; classes];
+    let mut turns = Vec::new();
+    for rule in rules {
+        let before = &mut taken[rule.class][rule.kind as usize];
+        *before += if rule.kind == Kind::Certain { 1 } else { CERTAIN_PER_POSSIBLE };
+        turns.push((*before, rule));
+    }
+    turns.sort_by_key(|&(turn, _)| turn);
+    let spelled = Spelled::new(&mined.language);
+    let spell = |(_, rule): (usize, &DecisionRule)| ReportedRule {
+        condition: spelled.condition(&rule.condition),
+        class: rule.class,
+        kind: rule.kind,
+        counts: rule.counts,
+    };
+    turns.into_iter().take(STRONGEST).map(spell).collect()
+}
