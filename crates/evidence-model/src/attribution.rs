@@ -60,6 +60,9 @@ pub struct Push {
     pub change: f64,
 }
 
+/// Log-odds that differ by less are the same.
+const ROUNDING: f64 = 1e-6;
+
 impl EvidenceModel {
     /// Takes the probability of a row and a class apart.
     ///
@@ -110,6 +113,7 @@ impl EvidenceModel {
         log_odds: f64,
     ) -> Vec<(&'static str, f64)> {
         let Evidence::Mixed(Stack { members, mix }) = &self.evidence else { return Vec::new() };
+        let [class, rival] = [class, rival].map(|class| self.numbering.inner(class));
         let prior = &self.known.prior;
         let base = (prior[class] / prior[rival]).ln() + mix.offsets[class] - mix.offsets[rival];
         let mut sources = vec![("base rates", base)];
@@ -120,9 +124,11 @@ impl EvidenceModel {
             sources.push((member.name, weight * leads / batch.rows.len() as f64));
         }
         // Variants are averaged as probabilities, which pulls the log-odds towards 0.
+        let rest = log_odds - sources.iter().map(|(_, more)| more).sum::<f64>();
         if batch.rows.len() > 1 {
-            let explained: f64 = sources.iter().map(|(_, more)| more).sum();
-            sources.push(("doubt about the gaps", log_odds - explained));
+            sources.push(("doubt about the gaps", rest));
+        } else if self.kin.is_some() && rest.abs() > ROUNDING {
+            sources.push(("a known row of the same subject", rest));
         }
         sources
     }
@@ -146,7 +152,7 @@ impl EvidenceModel {
         let kept = &self.known.cases;
         let precedent = |(case, share): (usize, f64)| Precedent {
             row: kept.origins[case],
-            class: kept.labels[case] as usize,
+            class: self.numbering.outer(kept.labels[case]),
             share,
         };
         let mut cases: Vec<Precedent> = shares

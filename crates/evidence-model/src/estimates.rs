@@ -34,6 +34,8 @@ pub enum Doubt {
     Unseen(StrangeCell),
     /// This cell is an interval or a set.
     Imprecise(StrangeCell),
+    /// On held-out cases, the model did no better than the base rates.
+    NoSkill,
 }
 
 /// The cell that a [`Doubt`] is about.
@@ -82,6 +84,22 @@ impl Estimates {
         self.caveats.push(caveat.map(Box::new));
     }
 
+    /// Given the bounds of the base rates, lets each row's probabilities be anywhere from those to
+    /// its own.
+    pub(crate) fn doubt_skill(&mut self, base_rates: Option<&[[f64; 2]]>) {
+        let Some(base_rates) = base_rates else { return };
+        let rows = self.probabilities.chunks_exact(self.classes);
+        for (probabilities, caveat) in rows.zip(&mut self.caveats) {
+            let own = || Some(probabilities.iter().map(|&p| [p, p]).collect());
+            let caveat = caveat
+                .get_or_insert_with(|| Box::new(Caveat { doubt: Doubt::NoSkill, bounds: own() }));
+            for (ends, base) in caveat.bounds.iter_mut().flatten().zip(base_rates) {
+                caveat.doubt = Doubt::NoSkill;
+                *ends = [ends[0].min(base[0]), ends[1].max(base[1])];
+            }
+        }
+    }
+
     /// Puts the rows of `other` after these.
     pub(crate) fn append(&mut self, other: Self) {
         self.probabilities.extend(other.probabilities);
@@ -128,6 +146,7 @@ impl fmt::Display for Doubt {
             Self::Far(Some(cell)) => write!(f, "far from every known case: {cell}"),
             Self::Unseen(cell) => write!(f, "rests on an unseen category: {cell}"),
             Self::Imprecise(cell) => write!(f, "depends on the exact value: {cell}"),
+            Self::NoSkill => write!(f, "no evidence: the known cases show no pattern beyond luck"),
         }
     }
 }

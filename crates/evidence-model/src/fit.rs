@@ -11,12 +11,14 @@ use crate::kernel::Kernel;
 use crate::known::{KeptCases, Known};
 use crate::mix::Mix;
 use crate::model::{Evidence, EvidenceModel, Member, Stack};
+use crate::numbering::Numbering;
 use crate::parts::{Lesson, PartSettings};
 use crate::predict::Filling;
+use crate::repeats::Kin;
 use crate::rows::{Reader, Rows};
-use crate::split::HoldOuts;
+use crate::split::{HoldOuts, class_ranks};
 use crate::training::Training;
-use crate::{Attribute, Cases, Error, Estimates, Validation, importance};
+use crate::{Attribute, Cases, Error, Estimates, Validation, importance, leaks, skill};
 
 /// The most cases that a model keeps, which holds its size and its time per new row.
 const MAX_KEPT: usize = 20_000;
@@ -29,6 +31,15 @@ const ABSENT_CLASS: f64 = 0.5;
 
 /// No row counts for less than this share of an ordinary one, which single precision can add up.
 const LEAST_WEIGHT: f64 = 1e-6;
+
+/// With fewer cases than so many for each attribute, the metric of the neighbours fits the luck of
+/// the cases that tuned it, and their held-out scores look better than they are.
+const CASES_PER_METRIC_WEIGHT: f64 = 4.0;
+
+/// Up to so many subjects, what was tuned on them flatters their held-out scores, so the model is
+/// judged by whole refits.
+const MOST_REFITTED: usize = 200;
+const REFITS: usize = 5;
 
 /// How a model finds its probabilities.
 #[derive(Debug, Clone)]
@@ -62,6 +73,7 @@ pub struct Layout {
     labels: Vec<u32>,
     pub weights: Vec<f32>,
     prior: Vec<f64>,
+    numbering: Numbering,
     hold_outs: HoldOuts,
 }
 
@@ -75,8 +87,8 @@ struct Learned {
 }
 
 impl EvidenceModel {
-    /// Learns from the cases that have a class. The same cases, in any order and with any number
-    /// of threads, give the same probabilities.
+    /// Learns from the cases that have a class. The same cases, in any order, under any names for
+    /// the classes and with any number of threads, give the same probabilities.
     ///
     /// # Errors
     ///
@@ -84,7 +96,17 @@ impl EvidenceModel {
     /// out of range, and [`Error::Cancelled`] if the observer cancels.
     pub fn fit(cases: &Cases, method: &Method, observer: &dyn Observer) -> Result<Self, Error> {
         cases.expect_two_classes()?;
-        Self::learn(cases, method, Purpose::Final, observer)
+        let cases = cases.with_repeats_found(observer)?;
+        let mut model = Self::learn(&cases, method, Purpose::Final, observer)?;
+        let is_small = model.validation.subjects() <= MOST_REFITTED;
+        if model.without_skill.is_none() && (is_small || cases.structure().times.is_some()) {
+            let folds = REFITS.min(cases.splitter(0).most_folds());
+            if folds >= 2 || (folds == 1 && cases.structure().times.is_some()) {
+                model.validation =
+                    Validation::cross_validate(&cases, method, folds, observer)?.for_keeping();
+            }
+        }
+        Ok(model)
     }
 
     pub(crate) fn learn(
@@ -100,8 +122,19 @@ impl EvidenceModel {
             Method::Paper(delta) => (learn_kernel(&training, *delta, purpose)?, layout.rows.len()),
         };
         let kept = &layout.hold_outs.order[..training.kept()];
-        let held_out =
-            Estimates::certain(training.classes(), learned.held_out).in_single_precision();
+        let numbering = layout.numbering.clone();
+        let without_skill = skill::bounds_without_skill(&training, &learned.held_out)
+            .map(|bounds| numbering.to_outer(bounds));
+        let mut held_out =
+            Estimates::certain(training.classes(), numbering.to_outer(learned.held_out))
+                .in_single_precision();
+        held_out.doubt_skill(without_skill.as_deref());
+        // With times, the units that are held out are periods and not subjects.
+        let has_kin = cases.repeats().is_some_and(|repeats| repeats.near_copies > 0)
+            && cases.structure().times.is_none()
+            && matches!(method, Method::Mixed(_));
+        let kin = if has_kin { Kin::learn(&training)? } else { None };
+        let leaks = if purpose == Purpose::Final { leaks::find(&training) } else { Vec::new() };
         Ok(Self {
             decision: cases.decision().name().to_owned(),
             classes: cases.classes().to_vec(),
@@ -110,6 +143,10 @@ impl EvidenceModel {
             evidence: learned.evidence,
             filling: Filling::default(),
             importance: learned.importance,
+            kin,
+            numbering,
+            without_skill,
+            leaks,
             validation: Validation::new(held_out, cases.test_cases(kept))?,
         })
     }
@@ -124,7 +161,12 @@ impl Layout {
         if order.is_empty() {
             return Err(Error::OneClass(cases.decision().name().to_owned()));
         }
-        let labels = pick(&cases.labels(), order);
+        let labels = cases.labels();
+        let mut places = class_ranks(cases.attributes(), &labels);
+        places.extend(places.len() as u32..classes as u32);
+        let labels: Vec<u32> =
+            pick(&labels, order).iter().map(|&own| places[own as usize]).collect();
+        let numbering = Numbering::new(places)?;
         let weights = relative_weights(cases, order);
 
         let mut sizes = vec![0.0; classes];
@@ -140,7 +182,7 @@ impl Layout {
         let attributes: Vec<Attribute> = table.columns().par_iter().map(Attribute::learn).collect();
         let rows = Rows::read(&attributes, &Reader::all(&attributes, cases.attributes())?, order);
         let prior = sizes.iter().map(|size| size / total).collect();
-        Ok(Self { attributes, rows, labels, weights, prior, hold_outs })
+        Ok(Self { attributes, rows, labels, weights, prior, numbering, hold_outs })
     }
 
     pub fn training<'a>(&'a self, observer: &'a dyn Observer) -> Training<'a> {
@@ -171,9 +213,11 @@ impl Layout {
 
 /// The weights of some rows, scaled so that their unit does not matter.
 fn relative_weights(cases: &Cases, rows: &[usize]) -> Vec<f32> {
-    let Some(weights) = &cases.structure().weights else { return vec![1.0; rows.len()] };
-    let mean: f64 = rows.iter().map(|&row| weights[row] / rows.len() as f64).sum();
-    rows.iter().map(|&row| (weights[row] / mean).max(LEAST_WEIGHT) as f32).collect()
+    let structure = cases.structure();
+    let worth: f64 = rows.iter().map(|&row| structure.share(row)).sum();
+    let mean: f64 = rows.iter().map(|&row| structure.weight(row) / worth).sum();
+    let unit = if structure.weights.is_some() { mean } else { 1.0 };
+    rows.iter().map(|&row| (structure.weight(row) / unit).max(LEAST_WEIGHT) as f32).collect()
 }
 
 fn learn_stack(
@@ -182,6 +226,13 @@ fn learn_stack(
     purpose: Purpose,
 ) -> Result<Learned, Error> {
     parts.iter().try_for_each(|part| part.0.check())?;
+    let is_wide =
+        (training.size as f64) < CASES_PER_METRIC_WEIGHT * training.attributes.len() as f64;
+    let mut parts = parts.to_vec();
+    if is_wide && parts.iter().any(|part| !part.0.needs_survey()) {
+        parts.retain(|part| !part.0.needs_survey());
+    }
+    let parts = &parts[..];
     training.observer.begin("learning", parts.len() as u64 + 1);
     let first = learn_wave(training, parts, None)?;
     let relevance = first.iter().flatten().find_map(|lesson| lesson.relevance.clone());

@@ -18,6 +18,7 @@ const PANEL: usize = 64;
 
 /// The cases that count as a row's neighbours.
 const NEIGHBOURS: usize = 40;
+const MOST_ROWS_PER_CASE: f64 = 4.0;
 
 /// The squared distance between different categories: that of two random standardised numbers.
 const MISMATCH: f32 = 2.0;
@@ -110,7 +111,10 @@ impl Metric {
 }
 
 impl Survey {
-    pub fn new(training: &Training, metric: Metric) -> Result<Self, Cancelled> {
+    pub fn new(training: &Training, mut metric: Metric) -> Result<Self, Cancelled> {
+        // Near-copies fill a neighbourhood with fewer cases.
+        let rows_per_case = training.kept() as f64 / training.worth(training.kept());
+        metric.neighbours *= rows_per_case.round().clamp(1.0, MOST_ROWS_PER_CASE) as usize;
         let mut index = CaseIndex::new(metric, training.attributes, training.rows, training.kept());
         let of_case = |case: usize| {
             training.observer.advance(0)?;

@@ -27,7 +27,8 @@
 //! neighbours, a logistic regression and boosted trees. Each part scores the known cases without
 //! having learned from them, and the *mix* weighs the parts by how well they did there. One
 //! [`Splitter`] makes all of those hold-outs, so that no part learns from one row of a subject
-//! and is then tested on another.
+//! and is then tested on another. Subjects may be declared in a [`Structure`], and repeated rows are
+//! [found](Cases::with_repeats_found) without being declared.
 //!
 //! A model implements serde's traits, and loading checks everything that predicting relies on.
 
@@ -42,14 +43,18 @@ mod importance;
 mod index;
 mod kernel;
 mod known;
+mod leaks;
 mod mix;
 mod model;
+mod numbering;
 mod optimise;
 mod parts;
 mod predict;
+mod repeats;
 mod rows;
 mod saved;
 mod scores;
+mod skill;
 mod split;
 #[cfg(test)]
 mod testing;
@@ -69,8 +74,10 @@ pub use crate::error::{Error, Objection};
 pub use crate::estimates::{Caveat, Doubt, Estimates, StrangeCell};
 pub use crate::fit::Method;
 pub use crate::kernel::choose_bandwidth;
+pub use crate::leaks::Leak;
 pub use crate::model::EvidenceModel;
 pub use crate::parts::exports::*;
+pub use crate::repeats::{Repeats, groups_of};
 pub use crate::split::{Fold, Splitter};
 pub use crate::validation::{TestCase, Validation};
 pub use crate::what_if::{Effort, Gap, Plausible, WhatIf};

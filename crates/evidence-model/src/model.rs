@@ -8,9 +8,11 @@ use irv_table::{Column, Values};
 use crate::kernel::Kernel;
 use crate::known::{Batch, Known};
 use crate::mix::Mix;
+use crate::numbering::Numbering;
 use crate::parts::Part;
 use crate::predict::Filling;
-use crate::{Attribute, Cases, Error, Validation};
+use crate::repeats::Kin;
+use crate::{Attribute, Cases, Error, Leak, Validation};
 
 /// A rough estimate needs parts with a quick way that hold this share of the weight.
 const LEAST_ROUGH_SHARE: f64 = 0.2;
@@ -24,10 +26,16 @@ pub struct EvidenceModel {
     pub(crate) learned_from: usize,
     pub(crate) known: Known,
     pub(crate) evidence: Evidence,
+    pub(crate) kin: Option<Kin>,
     pub(crate) filling: Filling,
     /// For each attribute, in any unit.
     pub(crate) importance: Vec<f64>,
     pub(crate) validation: Validation,
+    /// The parts, the kept cases and the base rates all use the inner numbers.
+    pub(crate) numbering: Numbering,
+    /// The bounds of each class's base rate, if the model has not shown that it knows more.
+    pub(crate) without_skill: Option<Vec<[f64; 2]>>,
+    pub(crate) leaks: Vec<Leak>,
 }
 
 #[derive(Debug, Clone)]
@@ -105,6 +113,16 @@ impl EvidenceModel {
         &self.validation
     }
 
+    /// Whether it did better on those than the base rates, by more than luck could.
+    pub fn has_skill(&self) -> bool {
+        self.without_skill.is_none()
+    }
+
+    /// The attributes that nearly settle the class by themselves.
+    pub fn leaks(&self) -> &[Leak] {
+        &self.leaks
+    }
+
     /// The known cases that it holds.
     ///
     /// # Errors
@@ -112,22 +130,24 @@ impl EvidenceModel {
     /// [`Error::Table`] if a loaded model names a column or a class twice.
     pub fn cases(&self) -> Result<Cases, Error> {
         let kept = &self.known.cases;
-        let labels =
-            Values::Nominal { categories: self.classes.clone(), codes: kept.labels.clone() };
+        let codes = kept.labels.iter().map(|&label| self.numbering.outer(label) as u32).collect();
+        let labels = Values::Nominal { categories: self.classes.clone(), codes };
         let attributes = kept.rows.to_table(self.attributes())?;
         Ok(Cases::from_parts(attributes, Column::new(&self.decision, labels)?))
     }
 
     /// The probabilities of rows as they are, row by row.
     pub(crate) fn probabilities(&self, batch: &Batch) -> Result<Vec<f64>, Error> {
-        match &self.evidence {
-            Evidence::Paper(kernel) => kernel.probabilities(&self.known, batch.rows),
+        let mut inner = match &self.evidence {
+            Evidence::Paper(kernel) => kernel.probabilities(&self.known, batch.rows)?,
             Evidence::Mixed(Stack { members, mix }) => {
                 let scores: Vec<_> =
                     members.iter().map(|member| member.part.score(batch)).collect();
-                Ok(mix.probabilities(&scores, batch.rows.len(), &self.known.prior))
+                mix.probabilities(&scores, batch.rows.len(), &self.known.prior)
             }
-        }
+        };
+        self.kin.iter().for_each(|kin| kin.adjust(batch, &mut inner));
+        Ok(self.numbering.to_outer(inner))
     }
 
     /// Nearly those probabilities, at a fraction of the work. The parts that have no quick way
@@ -146,6 +166,10 @@ impl EvidenceModel {
         }
         let weights = weights.iter().map(|weight| weight / share).collect();
         let rough = Mix { weights, offsets: mix.offsets.clone() };
-        Ok(rough.probabilities(&scores, batch.rows.len(), &self.known.prior))
+        Ok(self.numbering.to_outer(rough.probabilities(
+            &scores,
+            batch.rows.len(),
+            &self.known.prior,
+        )))
     }
 }

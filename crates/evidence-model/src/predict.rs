@@ -68,6 +68,7 @@ impl EvidenceModel {
         });
         let mut all = Estimates::certain(self.classes.len(), Vec::new());
         batches.collect::<Result<Vec<_>, Error>>()?.into_iter().for_each(|batch| all.append(batch));
+        all.doubt_skill(self.without_skill.as_deref());
         Ok(all)
     }
 
@@ -100,7 +101,7 @@ impl EvidenceModel {
         let mut estimates = Estimates::certain(classes, Vec::new());
         for Plan { central, trials, fatal } in plans {
             let probability = |class: usize| match fatal {
-                Some(Doubt::Blank) => self.known.prior[class],
+                Some(Doubt::Blank) => self.known.prior[self.numbering.inner(class)],
                 _ => of(&central, class).sum::<f64>() / central.len() as f64,
             };
             let means: Vec<f64> = (0..classes).map(probability).collect();

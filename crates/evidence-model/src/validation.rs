@@ -94,6 +94,7 @@ impl Validation {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         cases.expect_two_classes()?;
+        let cases = cases.with_repeats_found(observer)?;
         let folds = cases.splitter(SEED).folds(folds)?;
         observer.begin("cross-validating", folds.len() as u64);
         let quiet = CancelOnly(observer);
@@ -107,6 +108,17 @@ impl Validation {
             observer.advance(1)?;
         }
         Self::new(estimates, cases.test_cases(&tested))
+    }
+
+    /// As a model file holds it: without doubts, and in single precision.
+    pub(crate) fn for_keeping(self) -> Self {
+        let estimates =
+            Estimates::certain(self.estimates.classes(), self.estimates.as_flat().to_vec());
+        Self { estimates: estimates.in_single_precision(), ..self }
+    }
+
+    pub(crate) fn subjects(&self) -> usize {
+        foldhash::HashSet::from_iter(self.cases.iter().map(|case| case.subject)).len()
     }
 
     /// An estimate for each case.

@@ -96,6 +96,10 @@ impl<'py> Keywords<'py> {
         self.set("nominal", &mut input.nominal)?;
         self.set("numeric", &mut input.numeric)?;
         self.set("trusted", &mut input.trusted)?;
+        input.sampling.group = self.take("group")?;
+        input.sampling.time = self.take("time")?;
+        input.sampling.weight = self.take("weight")?;
+        self.set("independent", &mut input.sampling.independent)?;
         Ok(input)
     }
 

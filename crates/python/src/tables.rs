@@ -68,7 +68,6 @@ pub fn regions(py: Python, keywords: Bound<PyDict>) -> PyResult<(Frame, Option<f
         request.tolerance = keywords.take("tolerance")?;
         request.crisp = keywords.choice("crisp")?;
         request.division = keywords.choice("division")?.unwrap_or_default();
-        request.weight = keywords.take("weight")?;
         request.membership = keywords.take("membership")?;
         request.queries = keywords.source("queries")?;
         request.matrix = keywords.source("matrix")?;

@@ -7,15 +7,20 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 import trisect
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from trisect import ThreeWayClassifier, TrisectError, cost_scorer
 
+DIFFERENCES = {
+    "check_sample_weight_equivalence_on_dense_data": "a copy counts once, unlike a weight",
+}
 
-@parametrize_with_checks([ThreeWayClassifier()])
+
+@parametrize_with_checks([ThreeWayClassifier()], expected_failed_checks=lambda _: DIFFERENCES)
 def test_conforms_to_scikit_learn(estimator, check):
     check(estimator)
 
@@ -125,3 +130,21 @@ def test_a_loaded_model_gives_the_callers_classes(classes, tmp_path):
     trisect.ThreeWayClassifier().fit(x, y).save(tmp_path / "m")
     loaded = trisect.ThreeWayClassifier.load(tmp_path / "m")
     assert loaded.predict(x.set_axis(["NET_INCOME"], axis=1)[:5]).tolist() == y[:5]
+
+
+def test_groups_and_weights_are_routed_and_equal_the_columns(cars):
+    X, y = cars.iloc[:, 1:-1], cars.origin
+    makers, weights = cars.name.str.split().str[0], 1.0 + (y == "Japan")
+    by_rows = ThreeWayClassifier().fit(X, y, sample_weight=weights, groups=makers)
+    by_columns = ThreeWayClassifier(group="g", weight="w").fit(X.assign(g=makers, w=weights), y)
+    np.testing.assert_array_equal(by_rows.predict_proba(X), by_columns.predict_proba(X))
+    plain = ThreeWayClassifier().fit(X, y)
+    assert by_rows.predict_proba(X)[:, 1].mean() > plain.predict_proba(X)[:, 1].mean()
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = ThreeWayClassifier().set_fit_request(groups=True)
+        options = {"cv": GroupKFold(2), "return_estimator": True, "return_indices": True}
+        run = cross_validate(model, X, y, params={"groups": makers}, **options)
+    rows = run["indices"]["train"][0]
+    alone = ThreeWayClassifier().fit(X.iloc[rows], y.iloc[rows], groups=makers.iloc[rows])
+    np.testing.assert_array_equal(run["estimator"][0].predict_proba(X), alone.predict_proba(X))

@@ -27,6 +27,7 @@ struct Page {
     claim: String,
     decision: String,
     method: String,
+    leaks: Option<String>,
     /// The figures that the cost inputs change, by their names in the script.
     figures: serde_json::Map<String, serde_json::Value>,
     /// False accept, false reject and deferral.
@@ -83,6 +84,7 @@ pub fn page(report: &Report) -> Result<String, Error> {
         claim: format!("{decision} is {}", short(&all.names()[class], 80)),
         decision,
         method: assessment.method.clone(),
+        leaks: assessment.leaks.as_ref().map(|leaks| leaks.describe(&decider)),
         figures: figures(&ours, &forced, rule),
         costs: rule.losses().and_then(three_costs),
         data: script_data(&judged, trial, top),

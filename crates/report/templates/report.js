@@ -42,7 +42,7 @@ form.addEventListener("input", () => {
     (a[0] * accept ** power + (d[0] + d[1]) * defer ** power + r[1] * reject ** power) / cases;
   const [cost, forced] = [moment(counts, 1), moment(tally(breakEven, breakEven, false), 1)];
   // As in trisect's evaluate/outcome.rs.
-  const variance = Math.max(0, moment(counts, 2) - cost ** 2) / Math.max(1, subjects - 1);
+  const variance = 1.3 * Math.max(0, moment(counts, 2) - cost ** 2) / Math.max(1, subjects - 1);
   const oneMore = Math.max(accepted > 0 ? accept : 0, rejected > 0 ? reject : 0) / subjects;
   const figures = {
     cost: cost.toFixed(3),

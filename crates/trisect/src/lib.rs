@@ -44,7 +44,8 @@ mod words;
 
 pub use dtrs_model::{Action, Division, Losses, Order, Thresholds};
 pub use evidence_model::{
-    Bandwidth, Cases, Doubt, MAX_CATEGORIES, MAX_CLASSES, Roles, Structure, labels_among,
+    Bandwidth, Cases, Doubt, Leak, MAX_CATEGORIES, MAX_CLASSES, Repeats, Roles, Structure,
+    labels_among,
 };
 pub use grey_lattice::Scale;
 pub use irv_table::{Column, Interval, Table, Unit};
@@ -55,7 +56,7 @@ pub use trisect_progress::{Cancelled, Observer, Silent};
 pub use crate::choice::{Choice, Named};
 pub use crate::error::{Error, FileFault};
 pub use crate::files::{Writer, is_saved_file};
-pub use crate::input::{Input, Source};
+pub use crate::input::{Input, Sampling, Source};
 pub use crate::notes::{Listener, Note, Notebook};
 pub use crate::policy::{Budget, Decider, Policy, Promise, Reason, Rule, Verdict, find_class};
 pub use crate::words::{printable, steers_terminal};

@@ -1,10 +1,12 @@
 //! What a report says. The crate `trisect-report` draws it.
 
-use irv_table::Table;
+use std::collections::HashSet;
+
+use irv_table::{Column, MISSING};
 use nis_rules::{Counts, DecisionRule, Kind};
 use trisect_progress::Observer;
 
-use crate::evaluate::Trial;
+use crate::evaluate::{Leaks, Trial};
 use crate::model::{Method, Model};
 use crate::rules::{ACCURACY, Mined, Spelled};
 use crate::{Cases, Decider, Error};
@@ -13,6 +15,9 @@ use crate::{Cases, Decider, Error};
 const MAX_CROSS_VALIDATED: usize = 100_000;
 
 const FOLDS: usize = 5;
+
+/// A label is rare if at most one row in so many has it.
+const RARE_LABEL: usize = 8;
 
 /// The rules that a report has.
 const STRONGEST: usize = 80;
@@ -51,6 +56,8 @@ pub struct Assessment {
     pub missing: Vec<(String, f64)>,
     /// The strongest rules, taken from each class in turn.
     pub rules: Vec<ReportedRule>,
+    /// The columns that give the outcome away, if there are any.
+    pub leaks: Option<Leaks>,
 }
 
 /// A rule in words.
@@ -92,17 +99,34 @@ impl Assessment {
         method: &Method,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
+        let cases = &*cases.with_repeats_found(observer)?;
         let model = Model::fit(cases, method, observer)?;
-        let mined = Mined::at_a_glance(cases, observer)?;
-        let mut assessment = Self::new(&model, cases.attributes(), &mined);
-        let known = model.evidence().learned_from();
-        if known <= MAX_CROSS_VALIDATED {
-            let folds = known.min(FOLDS);
-            assessment.trial = Trial::cross_validate(cases, method, folds, observer)?;
+        let mut assessment = Self::new(&model, cases, observer)?;
+        let folds = FOLDS.min(cases.splitter(0).most_folds());
+        let is_timed = cases.structure().times.is_some();
+        // With times, the model has already been judged by refits.
+        let is_refitted = !is_timed && folds >= 2 && cases.rows() <= MAX_CROSS_VALIDATED;
+        let try_out = |cases: &Cases| match is_refitted {
+            true => Trial::cross_validate(cases, method, folds, observer),
+            false => Ok(Trial::of_model(&Model::fit(cases, method, observer)?)),
+        };
+        if is_refitted {
+            assessment.trial = try_out(cases)?;
             assessment.method = format!(
-                "{known} known cases, each judged by a model that never saw it ({folds}-fold cross-validation)"
+                "{} known cases, each judged by a model that never saw it ({folds}-fold cross-validation)",
+                assessment.trial.rows()
             );
+        } else if is_timed && model.evidence().has_skill() {
+            let rows = assessment.trial.rows();
+            assessment.method =
+                format!("{rows} known cases, each judged by a model of earlier ones");
         }
+        if let Some(repeats) = cases.repeats().filter(|_| cases.structure().groups.is_some()) {
+            let subjects = repeats.subjects;
+            assessment.method +=
+                &format!(". The rows are of {subjects} subjects, each held out whole");
+        }
+        assessment.leaks = Leaks::new(model.evidence().leaks(), cases, try_out)?;
         Ok(assessment)
     }
 
@@ -112,10 +136,16 @@ impl Assessment {
     ///
     /// [`Error::Rules`] if the observer cancels the search for rules.
     pub fn of_model(model: &Model, observer: &dyn Observer) -> Result<Self, Error> {
-        Ok(Self::new(model, model.evidence().cases()?.attributes(), model.rules(observer)?))
+        let cases = model.evidence().cases()?;
+        let cases = &*cases.with_repeats_found(observer)?;
+        let try_out =
+            |cases: &Cases| Ok(Trial::of_model(&Model::fit(cases, &Method::default(), observer)?));
+        let leaks = Leaks::new(model.evidence().leaks(), cases, try_out)?;
+        Ok(Self { leaks, ..Self::new(model, cases, observer)? })
     }
 
-    fn new(model: &Model, table: &Table, mined: &Mined) -> Self {
+    fn new(model: &Model, cases: &Cases, observer: &dyn Observer) -> Result<Self, Error> {
+        let table = cases.attributes();
         let evidence = model.evidence();
         let trial = Trial::of_model(model);
         let gaps = table.columns().iter().map(|column| {
@@ -123,7 +153,7 @@ impl Assessment {
         });
         let mut missing: Vec<_> = gaps.collect();
         missing.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Self {
+        Ok(Self {
             decision: evidence.decision().to_owned(),
             method: format!(
                 "{} of the {} known cases, each held out while the model was fitted",
@@ -137,9 +167,34 @@ impl Assessment {
                 .map(|(name, share)| (name.to_owned(), share))
                 .collect(),
             missing,
-            rules: strongest_rules(mined, model.classes().len()),
-        }
+            rules: match nameless(cases) {
+                Some(cases) => {
+                    strongest_rules(&Mined::at_a_glance(&cases, observer)?, model.classes().len())
+                }
+                None => Vec::new(),
+            },
+            leaks: None,
+        })
     }
+}
+
+/// The cases that rules may be shown for, so that none is about one person: each subject once,
+/// and without the columns whose labels are all rare.
+fn nameless(cases: &Cases) -> Option<Cases> {
+    let may_name = |column: &&Column| {
+        let (codes, count) = column.equality_codes();
+        let mut sizes = vec![0; count];
+        codes.iter().filter(|&&code| code != MISSING).for_each(|&code| sizes[code as usize] += 1);
+        let known: usize = sizes.iter().sum();
+        sizes.iter().all(|size| RARE_LABEL * size <= known)
+    };
+    let labels = cases.attributes().columns().iter().filter(|column| column.categories().is_some());
+    let names: Vec<&str> = labels.filter(may_name).map(Column::name).collect();
+    let mut subjects = HashSet::new();
+    let mut rows = cases.splitter(0).order().to_vec();
+    rows.retain(|&row| subjects.insert(cases.structure().subject(row)));
+    rows.sort_unstable();
+    cases.without(&names).ok()?.take(&rows).ok()
 }
 
 /// The rules that are right most often beyond the threshold, taken from each class in turn.

@@ -2,6 +2,7 @@
 
 mod method;
 mod policy;
+mod sampling;
 mod search;
 mod table;
 
@@ -11,6 +12,7 @@ use trisect::{Choice, Interval, Named};
 
 pub use self::method::MethodFlags;
 pub use self::policy::{BudgetFlags, PolicyFlags, PriceFlags};
+pub use self::sampling::SamplingFlags;
 pub use self::search::{RuleFlags, SearchFlags};
 pub use self::table::{NewRowFlags, TableFlags, source};
 

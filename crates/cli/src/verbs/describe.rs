@@ -6,7 +6,7 @@ use trisect::jobs::{DescribeRequest, ScoreKind, describe};
 use trisect::{Empty, Measure};
 
 use crate::console::Console;
-use crate::flags::{SearchFlags, TableFlags, choice};
+use crate::flags::{SamplingFlags, SearchFlags, TableFlags, choice};
 use crate::output::OutputFlags;
 
 /// Describe one class by the conditions that accept it and those that reject it
@@ -60,6 +60,8 @@ pub struct Describe {
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
+    sampling: SamplingFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
@@ -67,7 +69,7 @@ impl Describe {
     pub fn run(self, console: &Console) -> Result<()> {
         let output =
             self.output.open([&*self.table.path].into_iter().chain(self.apply.as_deref()))?;
-        let mut request = DescribeRequest::new(self.table.input()?, self.class);
+        let mut request = DescribeRequest::new(self.sampling.input(&self.table)?, self.class);
         request.alpha = self.alpha;
         request.gamma = self.gamma;
         request.measure = self.measure;

@@ -5,7 +5,7 @@ use clap::Args;
 use trisect::jobs::{EvaluateRequest, evaluate};
 
 use crate::console::Console;
-use crate::flags::{MethodFlags, PolicyFlags, TableFlags};
+use crate::flags::{MethodFlags, PolicyFlags, SamplingFlags, TableFlags};
 use crate::output::OutputFlags;
 
 /// Measure what the decisions will cost, beside simple policies
@@ -34,6 +34,8 @@ pub struct Evaluate {
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
+    sampling: SamplingFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
@@ -41,7 +43,7 @@ impl Evaluate {
     pub fn run(self, console: &Console) -> Result<()> {
         let inputs = [Some(&*self.table.path), self.test.as_deref(), self.policy.inputs()];
         let output = self.output.open(inputs.into_iter().flatten())?;
-        let mut request = EvaluateRequest::new(self.table.input()?);
+        let mut request = EvaluateRequest::new(self.sampling.input(&self.table)?);
         request.learning = self.method.learning();
         request.policy = self.policy.policy()?;
         request.folds = self.folds;

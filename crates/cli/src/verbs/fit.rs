@@ -5,7 +5,7 @@ use clap::Args;
 use trisect::jobs::{FitRequest, fit};
 
 use crate::console::Console;
-use crate::flags::{BudgetFlags, MethodFlags, TableFlags};
+use crate::flags::{BudgetFlags, MethodFlags, SamplingFlags, TableFlags};
 use crate::output::Destination;
 
 /// Learn a model from rows whose decisions are known
@@ -24,13 +24,15 @@ pub struct Fit {
     policy: BudgetFlags,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    sampling: SamplingFlags,
 }
 
 impl Fit {
     pub fn run(self, console: &Console) -> Result<()> {
         let inputs = [&*self.table.path].into_iter().chain(self.policy.inputs());
         let file = Destination::open(Some(&self.output), inputs)?;
-        let mut request = FitRequest::new(self.table.input()?);
+        let mut request = FitRequest::new(self.sampling.input(&self.table)?);
         request.learning = self.method.learning();
         request.policy = self.policy.policy()?;
         let model = fit(request, console)?;

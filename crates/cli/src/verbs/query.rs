@@ -8,7 +8,7 @@ use trisect::jobs::{QueryRequest, Question, RulesRequest, Search, query, ruleboo
 use trisect::rules::Rulebook;
 
 use crate::console::Console;
-use crate::flags::{PolicyFlags, RuleFlags, TableFlags};
+use crate::flags::{PolicyFlags, RuleFlags, SamplingFlags, TableFlags};
 use crate::output::OutputFlags;
 use crate::usage::usage;
 
@@ -24,6 +24,8 @@ use crate::usage::usage;
 pub struct Query {
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    sampling: SamplingFlags,
     /// A condition such as 'job = cook & age > 30', or a file of new rows
     #[arg(value_name = "CONDITION|NEW", help_heading = "Arguments")]
     question: String,
@@ -50,7 +52,7 @@ impl Query {
         } else {
             bail!("{:?} is neither a file nor a condition such as 'a = v & b = w'", self.question);
         };
-        let book = open_rulebook(&self.table, self.rules, console)?;
+        let book = open_rulebook(&self.table, &self.sampling, self.rules, console)?;
         let mut request = QueryRequest::new(Arc::new(book), question);
         request.policy = self.policy.policy()?;
         request.keep = self.keep;
@@ -60,17 +62,25 @@ impl Query {
 }
 
 /// Loads saved rules, or mines a table.
-fn open_rulebook(table: &TableFlags, flags: RuleFlags, console: &Console) -> Result<Rulebook> {
+fn open_rulebook(
+    table: &TableFlags,
+    sampling: &SamplingFlags,
+    flags: RuleFlags,
+    console: &Console,
+) -> Result<Rulebook> {
     let search = flags.search.search();
     if is_saved_file(&table.path) {
-        if flags.accuracy.is_some() || search != Search::default() {
+        if flags.accuracy.is_some()
+            || search != Search::default()
+            || *sampling != SamplingFlags::default()
+        {
             return Err(usage(
                 "saved rules keep the settings that they were mined with; query the table to use others",
             ));
         }
         return Ok(Rulebook::load(&table.path)?);
     }
-    let mut request = RulesRequest::new(table.input()?);
+    let mut request = RulesRequest::new(sampling.input(table)?);
     request.search = search;
     request.accuracy = flags.accuracy;
     Ok(rulebook(request, console)?)

@@ -6,7 +6,7 @@ use trisect::jobs::{CrispKind, RegionsRequest, regions};
 use trisect::{Division, Options};
 
 use crate::console::Console;
-use crate::flags::{PolicyFlags, TableFlags, choice, source};
+use crate::flags::{PolicyFlags, SamplingFlags, TableFlags, choice, source};
 use crate::output::OutputFlags;
 
 /// Sort a table's own rows into accept, defer and reject, by the kernel paper's method
@@ -40,9 +40,6 @@ pub struct Regions {
     /// Columns to copy to the output, besides the identifiers
     #[arg(long, value_name = "NAMES")]
     keep: Vec<String>,
-    /// A column with each row's prior or survey weight
-    #[arg(long, value_name = "COLUMN")]
-    weight: Option<String>,
     /// A column of degrees from 0 to 1, or ranges of them, to use in place of a decision
     #[arg(long, value_name = "COLUMN")]
     membership: Option<String>,
@@ -55,6 +52,8 @@ pub struct Regions {
     matrix: Option<PathBuf>,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    sampling: SamplingFlags,
     #[command(flatten)]
     policy: PolicyFlags,
     #[command(flatten)]
@@ -70,14 +69,13 @@ impl Regions {
             self.policy.inputs(),
         ];
         let output = self.output.open(inputs.into_iter().flatten())?;
-        let mut request = RegionsRequest::new(self.table.input()?);
+        let mut request = RegionsRequest::new(self.sampling.input(&self.table)?);
         request.policy = self.policy.policy()?;
         request.delta = self.delta;
         request.leave_one_out = self.leave_one_out;
         request.tolerance = self.tolerance;
         request.crisp = self.crisp;
         request.division = self.division;
-        request.weight = self.weight;
         request.membership = self.membership;
         request.keep = self.keep;
         request.queries = self.table.other(self.queries.as_deref())?;

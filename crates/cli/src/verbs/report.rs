@@ -5,7 +5,7 @@ use clap::Args;
 use trisect::jobs::{ReportRequest, Subject, report};
 
 use crate::console::Console;
-use crate::flags::{BudgetFlags, MethodFlags, TableFlags};
+use crate::flags::{BudgetFlags, MethodFlags, SamplingFlags, TableFlags};
 use crate::output::Destination;
 
 /// Write one page for whoever signs off
@@ -26,13 +26,16 @@ pub struct Report {
     deciding: BudgetFlags,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    sampling: SamplingFlags,
 }
 
 impl Report {
     pub fn run(self, console: &Console) -> Result<()> {
         let inputs = [&*self.table.path].into_iter().chain(self.deciding.inputs());
         let file = Destination::open(Some(&self.output), inputs)?;
-        let subject = Subject::Table(Box::new(self.table.input()?), self.method.learning());
+        let subject =
+            Subject::Table(Box::new(self.sampling.input(&self.table)?), self.method.learning());
         let mut request = ReportRequest::new(subject);
         request.policy = self.deciding.policy()?;
         file.put(trisect_report::page(&report(request, console)?)?)?;

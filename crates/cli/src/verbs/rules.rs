@@ -5,7 +5,7 @@ use clap::Args;
 use trisect::jobs::{RulesRequest, rules};
 
 use crate::console::Console;
-use crate::flags::{RuleFlags, TableFlags};
+use crate::flags::{RuleFlags, SamplingFlags, TableFlags};
 use crate::output::{Destination, OutputFlags};
 use crate::usage::usage;
 
@@ -33,6 +33,8 @@ pub struct Rules {
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
+    sampling: SamplingFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
@@ -48,7 +50,7 @@ impl Rules {
         {
             return Err(usage("--save and -o name the same file; give each its own"));
         }
-        let mut request = RulesRequest::new(self.table.input()?);
+        let mut request = RulesRequest::new(self.sampling.input(&self.table)?);
         request.search = self.rules.search.search();
         request.accuracy = self.rules.accuracy;
         request.class = self.class;

@@ -7,6 +7,7 @@ mod manual;
 mod regions;
 mod report;
 mod rules;
+mod sampling;
 
 use std::collections::HashMap;
 use std::io::Write;

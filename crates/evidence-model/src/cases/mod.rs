@@ -7,22 +7,32 @@ mod structure;
 use foldhash::HashMap;
 use irv_table::{Cell, Column, MISSING, Table, Values};
 
+pub(crate) use self::identifier::has_many_labels;
 pub use self::roles::{MAX_CATEGORIES, MAX_CLASSES, Roles};
 pub use self::structure::Structure;
-use crate::{Error, Splitter};
+use crate::{Error, Repeats, Splitter};
 
 /// Rows with their decisions, some of which may be missing or uncertain.
 #[derive(Debug, Clone)]
 pub struct Cases {
-    attributes: Table,
+    pub(crate) attributes: Table,
     decision: Column,
-    identifiers: Vec<String>,
+    pub(crate) identifiers: Vec<String>,
+    /// Those of the identifiers that are prose.
+    texts: Vec<String>,
+    /// The columns that stay attributes whatever they look like.
+    pub(crate) trusted: Vec<String>,
+    /// The identifier whose values repeat, and so name subjects.
+    pub(crate) subject_ids: Option<Column>,
     origins: Vec<usize>,
-    structure: Structure,
+    pub(crate) structure: Structure,
+    /// What was found, once repeats have been looked for.
+    pub(crate) repeats: Option<Repeats>,
 }
 
 impl Cases {
-    /// Checks that the decision has classes, and sets identifiers aside.
+    /// Checks that the decision has classes, and sets identifiers aside. A column with many labels
+    /// is no identifier if it tells something about other rows.
     ///
     /// # Errors
     ///
@@ -30,8 +40,25 @@ impl Cases {
     pub fn new(table: &Table, roles: &Roles) -> Result<Self, Error> {
         let decision = roles.decision(table)?;
         let others = table.select(|_, column| column.name() != decision.name());
-        let (attributes, identifiers) = roles.attributes(&others)?;
-        Ok(Self { identifiers, ..Self::from_parts(attributes, decision) })
+        let labels = labels_among(&decision, decision.categories().unwrap_or_default());
+        let subject_ids = roles.subject_ids(&others);
+        let is_ids = |name: &str| subject_ids.is_some_and(|ids| ids.name() == name);
+        let mut identifiers = roles.identifiers(&others);
+        identifiers.retain(|name| {
+            let tells = |column| identifier::tells_about_other_rows(column, &labels);
+            !is_ids(name) && !others.column(name).is_ok_and(tells)
+        });
+        identifiers.extend(subject_ids.map(|ids| ids.name().to_owned()));
+        identifiers.sort_by_key(|name| others.position(name).ok());
+        let is_text = |name: &&String| others.column(name).is_ok_and(identifier::is_text);
+        let attributes = roles.without(&others, &identifiers)?;
+        Ok(Self {
+            texts: identifiers.iter().filter(is_text).cloned().collect(),
+            identifiers,
+            trusted: roles.trusted.clone(),
+            subject_ids: subject_ids.cloned(),
+            ..Self::from_parts(attributes, decision)
+        })
     }
 
     /// For columns whose roles are settled. The decision holds labels, one for each row.
@@ -41,6 +68,10 @@ impl Cases {
             attributes,
             decision,
             identifiers: Vec::new(),
+            texts: Vec::new(),
+            trusted: Vec::new(),
+            subject_ids: None,
+            repeats: None,
             structure: Structure::default(),
         }
     }
@@ -53,7 +84,7 @@ impl Cases {
     /// time that is not finite or a weight that is negative.
     pub fn with_structure(self, structure: Structure) -> Result<Self, Error> {
         structure.check(self.rows())?;
-        Ok(Self { structure, ..self })
+        Ok(Self { structure, repeats: None, ..self })
     }
 
     /// The columns that are evidence.
@@ -69,6 +100,54 @@ impl Cases {
     /// The names of the columns that were set aside as identifiers.
     pub fn identifiers(&self) -> &[String] {
         &self.identifiers
+    }
+
+    /// The names of those among them that hold free text.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
+    /// What [`with_repeats_found`](Self::with_repeats_found) found, if it looked.
+    pub fn repeats(&self) -> Option<&Repeats> {
+        self.repeats.as_ref()
+    }
+
+    /// The same cases without some attributes.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoAttributes`] if none is left.
+    pub fn without(&self, names: &[&str]) -> Result<Self, Error> {
+        let attributes = self.attributes.select(|_, column| !names.contains(&column.name()));
+        if attributes.columns().is_empty() {
+            return Err(Error::NoAttributes);
+        }
+        Ok(Self { attributes, ..self.clone() })
+    }
+
+    /// One row for each case, for methods that count rows: copies go, and each cluster of
+    /// near-copies gives one of its rows.
+    ///
+    /// # Errors
+    ///
+    /// None in practice; those of [`take`](Self::take).
+    pub fn without_repeats(&self) -> Result<Self, Error> {
+        let labels = self.labels();
+        let mut rows: Vec<usize> = (0..self.rows()).filter(|&row| labels[row] == MISSING).collect();
+        // The shares add up to the cases, and a row stays whenever its class is owed half of one.
+        let mut owed: HashMap<u32, f64> = HashMap::default();
+        for &row in self.splitter(0).order() {
+            let owed = owed.entry(labels[row]).or_insert(0.0);
+            *owed += self.structure.share(row);
+            if *owed >= 0.5 {
+                *owed -= 1.0;
+                rows.push(row);
+            }
+        }
+        rows.sort_unstable();
+        let mut cases = self.take(&rows)?;
+        cases.structure.shares = None;
+        Ok(cases)
     }
 
     /// Each case's row in the table that the cases were first made from. It follows a case
@@ -112,6 +191,10 @@ impl Cases {
             attributes: self.attributes.take(rows)?,
             decision: self.decision.take(rows)?,
             identifiers: self.identifiers.clone(),
+            texts: self.texts.clone(),
+            trusted: self.trusted.clone(),
+            subject_ids: self.subject_ids.as_ref().map(|ids| ids.take(rows)).transpose()?,
+            repeats: self.repeats.clone(),
             origins: pick(&self.origins, rows),
             structure: self.structure.take(rows),
         })

@@ -3,7 +3,7 @@
 use irv_table::{Column, MISSING, Table, Values};
 use rayon::prelude::*;
 
-use super::identifier::is_identifier;
+use super::identifier::{is_identifier, subject_ids};
 use crate::{Error, Objection};
 
 /// The most classes that a decision may have.
@@ -49,8 +49,21 @@ impl Roles {
     /// [`Error::NoAttributes`] if none is left, and [`Error::Categories`] past the limit.
     pub fn attributes(&self, table: &Table) -> Result<(Table, Vec<String>), Error> {
         let identifiers = self.identifiers(table);
+        Ok((self.without(table, &identifiers)?, identifiers))
+    }
+
+    /// The column whose repeating values name subjects, unless it is the only one to decide from.
+    pub(super) fn subject_ids<'a>(&self, table: &'a Table) -> Option<&'a Column> {
+        let mut columns: Vec<&Column> =
+            table.columns().iter().filter(|column| !is_listed(&self.ignored, column)).collect();
+        let is_alone = columns.len() < 2;
+        columns.retain(|column| !is_listed(&self.trusted, column));
+        subject_ids(&columns).filter(|_| !is_alone)
+    }
+
+    pub(super) fn without(&self, table: &Table, identifiers: &[String]) -> Result<Table, Error> {
         let attributes = table.select(|_, column| {
-            !is_listed(&self.ignored, column) && !is_listed(&identifiers, column)
+            !is_listed(&self.ignored, column) && !is_listed(identifiers, column)
         });
         for column in attributes.columns() {
             if let Some(found) =
@@ -62,7 +75,7 @@ impl Roles {
         if attributes.columns().is_empty() && !self.needs_no_attributes {
             return Err(Error::NoAttributes);
         }
-        Ok((attributes, identifiers))
+        Ok(attributes)
     }
 
     /// A table's decision column as labels, if it can be one.

@@ -14,6 +14,10 @@ pub struct Structure {
     pub times: Option<Vec<f64>>,
     /// How much each row counts. A row of weight 0 is neither learned from nor scored.
     pub weights: Option<Vec<f64>>,
+    /// Whether equal or similar rows are separate cases, so that no repeats are looked for.
+    pub independent: bool,
+    /// How much of a case each row is, where some repeat others.
+    pub(crate) shares: Option<Vec<f64>>,
 }
 
 impl Structure {
@@ -24,13 +28,19 @@ impl Structure {
 
     /// How much a row counts.
     pub fn weight(&self, row: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+        self.weights.as_ref().map_or(1.0, |weights| weights[row]) * self.share(row)
+    }
+
+    /// How much of a case a row is: 0 for a copy, and less than 1 among near-copies.
+    pub fn share(&self, row: usize) -> f64 {
+        self.shares.as_ref().map_or(1.0, |shares| shares[row])
     }
 
     pub(super) fn check(&self, rows: usize) -> Result<(), Error> {
         let lengths = [
             ("groups", self.groups.as_ref().map(Vec::len)),
             ("times", self.times.as_ref().map(Vec::len)),
+            ("shares", self.shares.as_ref().map(Vec::len)),
             ("weights", self.weights.as_ref().map(Vec::len)),
         ];
         for (what, length) in lengths {
@@ -52,6 +62,8 @@ impl Structure {
             groups: self.groups.as_deref().map(|groups| pick(groups, rows)),
             times: self.times.as_deref().map(|times| pick(times, rows)),
             weights: self.weights.as_deref().map(|weights| pick(weights, rows)),
+            independent: self.independent,
+            shares: self.shares.as_deref().map(|shares| pick(shares, rows)),
         }
     }
 }

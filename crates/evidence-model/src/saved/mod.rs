@@ -15,8 +15,10 @@ use crate::kernel::Kernel;
 use crate::known::{KeptCases, Known};
 use crate::mix::Mix;
 use crate::model::{Evidence, Member, Stack};
+use crate::numbering::Numbering;
 use crate::parts::LARGEST_WEIGHT;
 use crate::predict::Filling;
+use crate::repeats::Kin;
 use crate::rows::Rows;
 use crate::{Error, Estimates, EvidenceModel, PartSettings, TestCase, Validation};
 
@@ -80,7 +82,10 @@ fn save(model: &EvidenceModel) -> serde_json::Result<v2::Model> {
     Ok(v2::Model {
         decision: model.decision.clone(),
         classes: model.classes.clone(),
+        numbering: model.numbering.places().to_vec(),
         prior: known.prior.clone(),
+        without_skill: model.without_skill.clone(),
+        leaks: model.leaks.clone(),
         learned_from: model.learned_from,
         attributes: known.attributes.iter().enumerate().map(attribute).collect(),
         search: v2::Search {
@@ -90,6 +95,11 @@ fn save(model: &EvidenceModel) -> serde_json::Result<v2::Model> {
             horizon: metric.horizon,
             donors: model.filling.donors,
         },
+        kin: model.kin.as_ref().map(|kin| v2::Kin {
+            weights: kin.index.metric.weights.clone(),
+            reach: kin.reach,
+            trust: kin.trust,
+        }),
         cases: v2::Cases {
             labels: known.cases.labels.clone(),
             origins: known.cases.origins.clone(),
@@ -137,7 +147,12 @@ fn save_validation(validation: &Validation) -> v2::HeldOut {
 fn load(saved: v2::Model) -> Result<EvidenceModel, Error> {
     let classes = saved.classes.len();
     let are_rates = saved.prior.iter().all(|rate| (LEAST_BASE_RATE..1.0).contains(rate));
-    check_saved(classes >= 2 && saved.prior.len() == classes && are_rates, "classes")?;
+    let lengths = [
+        saved.prior.len(),
+        saved.numbering.len(),
+        saved.without_skill.as_ref().map_or(classes, Vec::len),
+    ];
+    check_saved(classes >= 2 && lengths == [classes; 3] && are_rates, "classes")?;
 
     let importance: Vec<f64> = saved.attributes.iter().map(|saved| saved.importance).collect();
     let weights: Vec<f32> = saved.attributes.iter().map(|saved| saved.weight).collect();
@@ -159,11 +174,27 @@ fn load(saved: v2::Model) -> Result<EvidenceModel, Error> {
         classes: saved.classes,
         learned_from: saved.learned_from,
         evidence: load_evidence(saved.evidence, &known)?,
+        kin: saved.kin.map(|kin| load_kin(kin, &known)).transpose()?,
         known,
         filling: Filling { donors },
         importance,
-        validation: load_validation(saved.held_out, classes)?,
+        validation: load_validation(saved.held_out, classes, saved.without_skill.as_deref())?,
+        numbering: Numbering::new(saved.numbering)?,
+        without_skill: saved.without_skill,
+        leaks: saved.leaks,
     })
+}
+
+fn load_kin(saved: v2::Kin, known: &Known) -> Result<Kin, Error> {
+    let v2::Kin { weights, reach, trust } = saved;
+    let are_modest = weights.iter().all(|weight| (0.0..LARGEST_WEIGHT).contains(weight));
+    check_saved(
+        weights.len() == known.attributes.len() && are_modest && (0.0..1.0).contains(&trust),
+        "kin",
+    )?;
+    let metric = Metric { weights, ..known.index.metric.clone() };
+    let index = CaseIndex::new(metric, &known.attributes, &known.cases.rows, known.index.len());
+    Ok(Kin { index, reach, trust })
 }
 
 fn load_attribute(saved: v2::Attribute) -> Result<Attribute, Error> {
@@ -204,7 +235,11 @@ fn load_cases(
     Ok(KeptCases { rows, labels, weights, origins })
 }
 
-fn load_validation(saved: v2::HeldOut, classes: usize) -> Result<Validation, Error> {
+fn load_validation(
+    saved: v2::HeldOut,
+    classes: usize,
+    without_skill: Option<&[[f64; 2]]>,
+) -> Result<Validation, Error> {
     let v2::HeldOut { probabilities, labels, rows, subjects, weights } = saved;
     let lengths =
         [Some(rows.len()), subjects.as_ref().map(Vec::len), weights.as_ref().map(Vec::len)];
@@ -221,7 +256,9 @@ fn load_validation(saved: v2::HeldOut, classes: usize) -> Result<Validation, Err
         subject: subjects.as_ref().map_or(rows[place] as u32, |subjects| subjects[place]),
         weight: weights.as_ref().map_or(1.0, |weights| weights[place]),
     };
-    let estimates = Estimates::certain(classes, probabilities.into_iter().map(f64::from).collect());
+    let mut estimates =
+        Estimates::certain(classes, probabilities.into_iter().map(f64::from).collect());
+    estimates.doubt_skill(without_skill);
     Validation::new(estimates, (0..labels.len()).map(case).collect())
 }
 

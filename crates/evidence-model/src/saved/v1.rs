@@ -89,7 +89,11 @@ impl Model {
         check_saved(scored <= labels.len().min(origins.len()), "cases")?;
         Ok(v2::Model {
             decision: self.decision,
+            numbering: (0..self.classes.len() as u32).collect(),
             classes: self.classes,
+            without_skill: None,
+            leaks: Vec::new(),
+            kin: None,
             prior: self.prior,
             learned_from: self.learned_from,
             attributes: self.attributes.into_iter().map(Attribute::upgrade).collect(),

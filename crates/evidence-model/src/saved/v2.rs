@@ -8,10 +8,16 @@ use serde_json::value::RawValue;
 pub(super) struct Model {
     pub decision: String,
     pub classes: Vec<String>,
+    /// Each class's number in `prior`, `cases` and `evidence`.
+    pub numbering: Vec<u32>,
     pub prior: Vec<f64>,
+    /// The bounds of each class's base rate, or null if the model has shown skill.
+    pub without_skill: Option<Vec<[f64; 2]>>,
+    pub leaks: Vec<crate::Leak>,
     pub learned_from: usize,
     pub attributes: Vec<Attribute>,
     pub search: Search,
+    pub kin: Option<Kin>,
     pub cases: Cases,
     pub held_out: HeldOut,
     pub evidence: Evidence,
@@ -53,6 +59,15 @@ pub(super) struct Search {
     pub neighbours: usize,
     pub horizon: f32,
     pub donors: usize,
+}
+
+/// When a new row is taken for one of a known subject.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Kin {
+    /// For each attribute.
+    pub weights: Vec<f32>,
+    pub reach: f32,
+    pub trust: f64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -16,6 +16,7 @@ use foldhash::HashSet;
 use irv_table::Table;
 
 pub use self::inner::HoldOuts;
+pub use self::order::class_ranks;
 use crate::{Error, Structure};
 
 /// Holds the labelled rows of a table out, a subject at a time.

@@ -18,9 +18,15 @@ pub(super) fn shuffle(
     units: Option<&[u32]>,
     rng: &mut Rng,
 ) -> (Vec<usize>, Vec<usize>) {
+    let ranks = class_ranks(table, labels);
+    let rank = |&label: &u32| if label == MISSING { MISSING } else { ranks[label as usize] };
+    let labels: Vec<u32> = labels.iter().map(rank).collect();
     let counts = |&row: &usize| labels[row] != MISSING && structure.weight(row) > 0.0;
     let mut rows: Vec<usize> = (0..table.rows()).filter(counts).collect();
-    rows.par_sort_by(|&a, &b| labels[a].cmp(&labels[b]).then_with(|| compare_rows(table, a, b)));
+    rows.par_sort_by(|&a, &b| {
+        let by_weight = || structure.weight(a).total_cmp(&structure.weight(b));
+        labels[a].cmp(&labels[b]).then_with(|| compare_rows(table, a, b)).then_with(by_weight)
+    });
 
     let Some(units) = units else {
         let order = stratify(rows, |row| labels[row], rng);
@@ -41,6 +47,29 @@ pub(super) fn shuffle(
         starts.push(order.len());
     }
     (order, starts)
+}
+
+/// Each class's place in an order that does not depend on what the classes are called: by their
+/// least rows. It goes up to the last class that has a row.
+pub fn class_ranks(table: &Table, labels: &[u32]) -> Vec<u32> {
+    let known = labels.iter().enumerate().filter(|&(_, &label)| label != MISSING);
+    let count = known.clone().map(|(_, &label)| label as usize + 1).max().unwrap_or(0);
+    let mut members = vec![Vec::new(); count];
+    known.for_each(|(row, &label)| members[label as usize].push(row));
+    let least = |rows: &Vec<usize>| rows.iter().copied().min_by(|&a, &b| compare_rows(table, a, b));
+    let least: Vec<Option<usize>> = members.iter().map(least).collect();
+
+    let mut classes: Vec<usize> = (0..count).collect();
+    classes.sort_by(|&a, &b| {
+        let by_rows = match (least[a], least[b]) {
+            (Some(a), Some(b)) => compare_rows(table, a, b),
+            (a, b) => b.is_some().cmp(&a.is_some()),
+        };
+        by_rows.then(members[b].len().cmp(&members[a].len()))
+    });
+    let mut ranks = vec![0; count];
+    classes.into_iter().zip(0..).for_each(|(class, rank)| ranks[class] = rank);
+    ranks
 }
 
 /// Orders two rows by their cells, from the left.

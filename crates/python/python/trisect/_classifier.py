@@ -20,7 +20,8 @@ from ._options import Costs, request
 from ._results import to_frame
 
 DECIDING = ("costs", "costs_file", "alpha", "beta", "max_error", "positive", "order")
-LEARNING = ("method", "delta", "parts", "ignore", "nominal", "numeric")
+LEARNING = ("method", "delta", "parts", "ignore", "nominal", "numeric", "independent")
+SAMPLING = ("group", "time", "weight")
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +33,28 @@ class Explanation:
 
     def __repr__(self) -> str:
         return self.text
+
+
+def unused_name(name: str, columns: Sequence[tuple[str, Any]]) -> str:
+    while name in dict(columns):
+        name += "_"
+    return name
+
+
+def sampling_cells(rows: int, sample_weight: Any, groups: Any) -> dict[str, Any]:
+    """What scikit-learn passes beside the rows, as columns by the options that name them."""
+    given = {}
+    if sample_weight is not None:
+        weights = np.asarray(sample_weight, dtype=float)
+        given["weight"] = np.full(rows, weights) if weights.ndim == 0 else weights
+        if not given["weight"].any():
+            raise ValueError("sample_weight is zero for every row")
+    if groups is not None:
+        codes = pd.factorize(column_or_1d(groups))[0]
+        given["group"] = np.where(codes < 0, np.nan, codes)
+    if any(values.shape != (rows,) for values in given.values()):
+        raise ValueError(f"sample_weight and groups need one value for each of the {rows} rows")
+    return {option: cells(values) for option, values in given.items()}
 
 
 class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
@@ -65,6 +88,10 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         Columns that are no evidence, and columns to take as labels or as numbers.
     trusted : sequence of str
         Columns to learn from even if they look like identifiers.
+    group, time, weight : str, optional
+        Columns of `X` that hold each row's subject, its time and its weight, and are no evidence.
+    independent : bool
+        Equal or similar rows are separate cases: do not look for repeats.
 
     Attributes
     ----------
@@ -93,6 +120,10 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         nominal: Sequence[str] = (),
         numeric: Sequence[str] = (),
         trusted: Sequence[str] = (),
+        group: str | None = None,
+        time: str | None = None,
+        weight: str | None = None,
+        independent: bool = False,
     ) -> None:
         self.costs = costs
         self.costs_file = costs_file
@@ -109,6 +140,10 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         self.nominal = nominal
         self.numeric = numeric
         self.trusted = trusted
+        self.group = group
+        self.time = time
+        self.weight = weight
+        self.independent = independent
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the parameters that came later."""
@@ -119,14 +154,17 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Data, y: Any) -> ThreeWayClassifier:
-        """Learns from rows `X` with classes `y`."""
+    def fit(
+        self, X: Data, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> ThreeWayClassifier:
+        """Learns from rows `X` with classes `y`.
+
+        `sample_weight` and `groups` have a value for each row, in place of `weight` and `group`.
+        """
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         columns = columns_of(self._checked(X, reset=True))
-        decision = str(getattr(y, "name", None) or "class")
-        while decision in dict(columns):
-            decision += "_"
+        decision = unused_name(str(getattr(y, "name", None) or "class"), columns)
         codes, values = pd.factorize(column_or_1d(y, warn=True), sort=True)
         if len(values) == 0 or (values.dtype.kind == "f" and np.isinf(values).any()):
             raise ValueError("Input y contains NaN or infinity in place of classes")
@@ -134,10 +172,16 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(values[codes[codes >= 0]])
 
         labels = ([label(value) for value in values], codes.astype(np.int64))
-        table = _core.Table([*((name, cells(v)) for name, v in columns), (decision, labels)])
         names = [name for name, _ in columns]
         trusted = [name for name in names if name in self.trusted or not is_frame(X)]
-        learning = {name: getattr(self, name) for name in LEARNING}
+        learning = {name: getattr(self, name) for name in LEARNING + SAMPLING}
+        parts = [*((name, cells(values)) for name, values in columns), (decision, labels)]
+        for option, given in sampling_cells(len(codes), sample_weight, groups).items():
+            if learning[option] is not None:
+                raise ValueError(f"give the column `{option}` or a value for each row, not both")
+            learning[option] = unused_name(option, parts)
+            parts.append((learning[option], given))
+        table = _core.Table(parts)
         keywords = self._request(table, decision=decision, trusted=[decision, *trusted], **learning)
         self._adopt(_core.Model.fit(keywords), values, names)
         return self

@@ -1,5 +1,6 @@
 //! What a way of deciding costs on rows that it has not learned from.
 
+mod leaks;
 mod outcome;
 
 use dtrs_model::Action;
@@ -7,6 +8,7 @@ use evidence_model::{Estimates, TestCase, Validation};
 use irv_table::MISSING;
 use trisect_progress::Observer;
 
+pub use self::leaks::Leaks;
 use self::outcome::SubjectCost;
 pub use self::outcome::{Estimate, Outcome};
 use crate::model::{Method, Model, Predictions};
@@ -150,6 +152,15 @@ impl Trial {
             Predictions::new(classes.to_vec(), validation.estimates().clone()),
             validation.cases(),
         )
+    }
+
+    /// The part of it about some rows of the table that the cases were first made from.
+    pub(crate) fn about_rows(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let mut cases = vec![TestCase::new(0, MISSING); self.predictions.rows()];
+        for scored in self.scored.iter().filter(|scored| is_wanted(scored.case.row)) {
+            cases[scored.place] = scored.case;
+        }
+        Self::unchecked(self.predictions.clone(), &cases)
     }
 
     /// The names of the classes.

@@ -5,6 +5,10 @@ use dtrs_model::Action;
 /// The normal quantile that leaves 2.5% on each side.
 const Z: f64 = 1.96;
 
+/// Held-out rows helped to predict each other, so their mean varies by more than independent rows'
+/// would. The factor on its variance is from simulations on tables of 40 to 250 rows.
+const SHARED_LEARNING: f64 = 1.3;
+
 /// How a strategy fared. A *decision* is about one row and one class.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -60,6 +64,7 @@ impl Estimate {
         let residual =
             |subject: &SubjectCost| ((subject.cost - mean * subject.weight) / weight).powi(2);
         let variance = subjects.iter().map(residual).sum::<f64>() * count / (count - 1.0).max(1.0);
+        let variance = SHARED_LEARNING * variance;
         let subject_share: f64 =
             subjects.iter().map(|subject| (subject.weight / weight).powi(2)).sum();
         let one_more = dearest * subject_share;

@@ -4,7 +4,7 @@ use evidence_model::{Cases, Roles};
 use irv_table::{Column, MISSING, Table};
 use table_io::{Sheet, Want};
 
-use super::{Input, blame, find_column, find_columns};
+use super::{Declared, Input, blame, find_column, find_columns};
 use crate::words::{count, list};
 use crate::{Error, Listener};
 
@@ -15,6 +15,7 @@ pub(crate) struct KnownSheet {
     /// Where the decision is, if there is one.
     pub decision: Option<usize>,
     decision_is_named: bool,
+    pub declared: Declared,
     /// How to read each column. One that is no evidence is [`Want::Text`].
     wants: Vec<Want<'static>>,
 }
@@ -49,8 +50,13 @@ impl KnownSheet {
             wants[column] = Want::Text;
             roles.ignored.push(name(column));
         }
+        let declared = Declared::read(&input.sampling, &sheet)?;
+        for &column in &declared.columns {
+            wants[column] = Want::Text;
+            roles.ignored.push(name(column));
+        }
         let decision = input.decision.map(|name| find_column(&sheet, &name)).transpose()?;
-        Ok(Self { sheet, roles, decision, decision_is_named: decision.is_some(), wants })
+        Ok(Self { sheet, roles, decision, decision_is_named: decision.is_some(), declared, wants })
     }
 
     /// Unless a decision is named, takes the last column that is not ignored.
@@ -94,6 +100,7 @@ impl KnownSheet {
     pub fn cases(&mut self, listener: &dyn Listener) -> Result<Cases, Error> {
         let table = self.table(false, listener)?;
         let cases = Cases::new(&table, &self.roles).map_err(|error| self.blame(error))?;
+        let cases = cases.with_structure(self.declared.structure.clone())?;
         let decision = cases.decision().name();
         // Remarks often stand last, and are mostly empty.
         if !self.decision_is_named && 3 * cases.decision().missing() > 2 * cases.rows() {
@@ -105,7 +112,12 @@ impl KnownSheet {
             count(cases.attributes().columns().len(), "attribute"),
             count(cases.classes().len(), "class"),
         ));
-        note_identifiers(cases.identifiers(), listener);
+        let names = cases.identifiers().iter().filter(|name| !cases.texts().contains(name));
+        note_identifiers(&Vec::from_iter(names.cloned()), listener);
+        if !cases.texts().is_empty() {
+            let names = list(cases.texts());
+            listener.caution(format!("taken as free text, which is not used as evidence: {names}"));
+        }
         Ok(cases)
     }
 

@@ -3,6 +3,7 @@
 mod carried;
 mod known;
 mod new_rows;
+mod structure;
 
 use std::io::stdin;
 use std::path::PathBuf;
@@ -13,6 +14,8 @@ use table_io::{Options, Sheet};
 pub(crate) use self::carried::Carried;
 pub(crate) use self::known::{KnownSheet, note_identifiers, note_undecided};
 pub(crate) use self::new_rows::{Expected, NewRows};
+pub use self::structure::Sampling;
+pub(crate) use self::structure::{Declared, find_repeats};
 use crate::{Error, Listener, is_saved_file};
 
 /// Where a table comes from.
@@ -46,6 +49,8 @@ pub struct Input {
     pub numeric: Vec<String>,
     /// Columns to take as they are, even if they look like identifiers or measurements.
     pub trusted: Vec<String>,
+    /// How the rows hang together, for the jobs that learn or measure.
+    pub sampling: Sampling,
 }
 
 impl Source {
@@ -98,6 +103,7 @@ impl Input {
             nominal: Vec::new(),
             numeric: Vec::new(),
             trusted: Vec::new(),
+            sampling: Sampling::default(),
         }
     }
 }

@@ -7,7 +7,7 @@ use structured_approx::{Description, Empty, Measure, Scoring, Settings, rows_of}
 use super::Search;
 use super::query::answer_rows;
 use crate::error::{exclude, require};
-use crate::input::KnownSheet;
+use crate::input::{KnownSheet, find_repeats};
 use crate::listing::FieldKind::{Count, Flag, Number, Row, Text};
 use crate::listing::{Field, Listing};
 use crate::rules::{Described, Rulebook, Spelled};
@@ -166,7 +166,7 @@ pub fn describe(
 
     if let Some(new) = &request.apply {
         let decider = request.decider(&cases)?;
-        let book = Rulebook::new(&cases, listener, |cases, observer| {
+        let book = Rulebook::new(&find_repeats(&cases, listener)?, listener, |cases, observer| {
             Ok(Described::new(cases, &binning, &settings, observer)?.into())
         })?;
         return answer_rows(

@@ -1,17 +1,21 @@
 use dtrs_model::Action;
+use evidence_model::TestCase;
 use irv_table::Column;
 use table_io::Want;
 
 use super::learning::{Learning, open_cases};
+use super::periods::{by_arrival, by_period};
 use super::predict::{decider_of, probabilities};
 use crate::error::exclude;
-use crate::evaluate::{CALIBRATION_BANDS, Strategy, Trial};
-use crate::input::{Expected, NewRows, blame};
+use crate::evaluate::{CALIBRATION_BANDS, Leaks, Strategy, Trial};
+use crate::input::{Declared, Expected, NewRows, blame};
 use crate::listing::FieldKind::{Count, Number, Text};
 use crate::listing::{Field, Listing};
 use crate::model::{Method, Model};
 use crate::words::count;
-use crate::{Cases, Decider, Error, Input, Listener, Policy, Source, Table, labels_among};
+use crate::{
+    Cases, Decider, Error, Input, Listener, Policy, Roles, Sampling, Source, Table, labels_among,
+};
 
 const FOLDS: usize = 5;
 
@@ -66,22 +70,27 @@ pub fn evaluate(
     exclude(("--folds", folds.is_some()), &[("--test", test.is_some())])?;
     let method = learning.method()?;
     policy.check()?;
+    let sampling = input.sampling.clone();
+    let folds = folds.unwrap_or(FOLDS);
     let (cases, known) = open_cases(input, listener)?;
     let decider = policy.resolve(cases.classes(), None, listener)?;
 
-    let test = test.map(|source| TestRows::read(source, &cases, listener)).transpose()?;
+    let test =
+        test.map(|source| TestRows::read(source, &cases, &sampling, listener)).transpose()?;
     let try_out = |cases: &Cases, method: &Method| match &test {
         Some(test) => test.score(
             &Model::fit(cases, method, listener).map_err(|error| known.blame(error))?,
             listener,
         ),
-        None => Trial::cross_validate(cases, method, folds.unwrap_or(FOLDS), listener)
+        None => Trial::cross_validate(cases, method, folds, listener)
             .map_err(|error| known.blame(error)),
     };
     let ours = try_out(&cases, &method)?;
     let scored = count(ours.rows(), "row");
     listener
         .inform(format!("scored {scored} that were not learned from; costs are per row and class"));
+    let leaks = Leaks::new(&cases.likely_leaks()?, &cases, |cases| try_out(cases, &method))?;
+    leaks.iter().for_each(|leaks| listener.caution(leaks.describe(&decider)));
     if calibration {
         return Ok(bands(&ours, &decider));
     }
@@ -89,7 +98,20 @@ pub fn evaluate(
         Method::Paper(_) => ours.clone(),
         _ => try_out(&sample_for_kernel(&cases, listener)?, &Method::Paper(None))?,
     };
-    Ok(policies(&ours, &paper, &decider))
+    let mut others = Vec::new();
+    if test.is_none() && sampling.time.is_some() {
+        others = by_period(&ours, &cases, folds, known.declared.time_unit)?;
+    } else if test.is_none()
+        && let Some((name, timed)) = by_arrival(&cases)?
+    {
+        listener.inform(format!(
+            "{name:?} looks like the order of arrival, so the line \"out of time\" predicts later rows from earlier ones; --time does so throughout"
+        ));
+        others.push(("out of time".to_owned(), try_out(&timed, &method)?));
+    }
+    others
+        .extend(leaks.and_then(|leaks| Some(("without likely leaks".to_owned(), leaks.without?))));
+    Ok(policies(&ours, &paper, &others, &decider))
 }
 
 /// The mean cost per row and class of what a model does with rows whose classes are `decision`.
@@ -126,11 +148,16 @@ fn sample_for_kernel(cases: &Cases, listener: &dyn Listener) -> Result<Cases, Er
 /// Rows with known classes that are not learned from.
 struct TestRows {
     rows: NewRows,
-    labels: Vec<u32>,
+    cases: Vec<TestCase>,
 }
 
 impl TestRows {
-    fn read(source: Source, cases: &Cases, listener: &dyn Listener) -> Result<Self, Error> {
+    fn read(
+        source: Source,
+        cases: &Cases,
+        sampling: &Sampling,
+        listener: &dyn Listener,
+    ) -> Result<Self, Error> {
         let decision = cases.decision().name();
         let expected = Expected::like(cases.attributes(), cases.identifiers())
             .with_decision(decision, cases.classes());
@@ -144,23 +171,46 @@ impl TestRows {
                 "{rows} of a class that the table lacks: they belong to none of its classes"
             ));
         }
-        Ok(Self { rows, labels })
+        // Each row is scored, but repeats among them must not narrow the interval.
+        let declared = Declared::read(&sampling.within(&rows.sheet), &rows.sheet)?.structure;
+        let mut roles = Roles::default();
+        roles.trusted =
+            rows.table.columns().iter().map(|column| column.name().to_owned()).collect();
+        let own = Cases::new(&rows.table, &roles).map_err(|error| blame(&rows.sheet, error))?;
+        let own = own.with_structure(declared.clone())?;
+        let own = own.with_repeats_found(listener)?;
+        let case = |(row, label): (usize, u32)| {
+            let mut case = TestCase::new(row, label);
+            case.subject = own.structure().subject(row);
+            case.weight = declared.weight(row);
+            case
+        };
+        let cases = labels.into_iter().enumerate().map(case).collect();
+        Ok(Self { rows, cases })
     }
 
     fn score(&self, model: &Model, listener: &dyn Listener) -> Result<Trial, Error> {
         let predictions = model.predict(&self.rows.table, listener)?;
-        Trial::of_labels(predictions, &self.labels).map_err(|error| blame(&self.rows.sheet, error))
+        Trial::new(predictions, &self.cases).map_err(|error| blame(&self.rows.sheet, error))
     }
 }
 
-/// A line for our policy, and one for each simple policy.
-fn policies(ours: &Trial, paper: &Trial, decider: &Decider) -> Listing<'static> {
-    let lines = vec![
+/// A line for our policy, one for each simple policy, and one for ours in each other trial.
+fn policies(
+    ours: &Trial,
+    paper: &Trial,
+    others: &[(String, Trial)],
+    decider: &Decider,
+) -> Listing<'static> {
+    let mut lines = vec![
         policy_line("trisect", ours, Strategy::ThreeWay, decider),
         policy_line("forced yes or no", ours, Strategy::Forced, decider),
         policy_line("always defer", ours, Strategy::AlwaysDefer, decider),
         policy_line("paper's kernel", paper, Strategy::ThreeWay, decider),
     ];
+    for (name, trial) in others {
+        lines.push(policy_line(name, trial, Strategy::ThreeWay, decider));
+    }
     let figures = "cost,cost_low,cost_high,accepted,deferred,rejected,accept_error,reject_error,calibration_error,brier";
     Listing::of(
         [("policy", Text)].into_iter().chain(figures.split(',').map(|name| (name, Number))),

@@ -1,10 +1,10 @@
 use dtrs_model::Action;
 
 use super::learning::{Learning, open_cases};
-use crate::evaluate::{Strategy, Trial};
+use crate::evaluate::{Leaks, Strategy, Trial};
 use crate::model::Model;
 use crate::words::percent;
-use crate::{Decider, Error, Input, Listener, Policy};
+use crate::{Cases, Decider, Error, Input, Listener, Policy};
 
 /// The attributes that are named: at most so many, with at least this share of the importance.
 const MOST_NAMED: usize = 8;
@@ -44,27 +44,37 @@ pub fn fit(request: FitRequest, listener: &dyn Listener) -> Result<Model, Error>
 
     describe_evidence(&model, listener);
     let trial = Trial::of_model(&model);
-    match policy.resolve(model.classes(), Some(&trial), listener) {
-        Ok(decider) => describe_outcome(&trial, &decider, listener),
+    let decider = match policy.resolve(model.classes(), Some(&trial), listener) {
+        Ok(decider) => {
+            describe_outcome(&trial, &decider, listener);
+            decider
+        }
         // The model is of use under another policy.
-        Err(error @ Error::Unsupported { .. }) => listener.caution(error.to_string()),
+        Err(error @ Error::Unsupported { .. }) => {
+            listener.caution(error.to_string());
+            Policy::default().resolve(model.classes(), None, listener)?
+        }
         Err(error) => return Err(error),
+    };
+    let try_out = |cases: &Cases| Ok(Trial::of_model(&Model::fit(cases, &method, listener)?));
+    if let Some(leaks) = Leaks::new(model.evidence().leaks(), &cases, try_out)? {
+        listener.caution(leaks.describe(&decider));
     }
     Ok(model)
 }
 
 fn describe_evidence(model: &Model, listener: &dyn Listener) {
     let evidence = model.evidence();
+    if !evidence.has_skill() {
+        return listener.caution(
+            "the attributes tell nothing about the decision that luck could not, so a row is deferred unless the base rates alone decide it",
+        );
+    }
     let parts: Vec<_> =
         evidence.parts().iter().map(|(name, weight)| format!("{name} {weight:.2}")).collect();
     match evidence.bandwidth() {
         Some(bandwidth) => listener
             .inform(format!("the evidence is the paper's kernel, with δ = {}", bandwidth.get())),
-        None if parts.is_empty() => {
-            return listener.caution(
-                "the attributes tell nothing about the decision, so every row gets the base rates",
-            );
-        }
         None => listener.inform(format!("the evidence is mixed from {}", parts.join(", "))),
     }
     let important = evidence

@@ -5,7 +5,7 @@ use table_io::Want;
 use crate::input::KnownSheet;
 use crate::listing::FieldKind::{Count, Text};
 use crate::listing::{Field, Listing};
-use crate::{Error, Input, Listener};
+use crate::{Cases, Error, Input, Listener};
 
 /// Says how each column of a table is read, and what it is for.
 ///
@@ -22,13 +22,17 @@ pub fn inspect(input: Input, listener: &dyn Listener) -> Result<Listing<'static>
         }
     }
     let table = known.table(true, listener)?;
-    let identifiers =
-        known.roles.identifiers(&table.select(|place, _| Some(place) != known.decision));
+    let cases = known.decision.and_then(|_| Cases::new(&table, &known.roles).ok());
+    let identifiers = match &cases {
+        Some(cases) => cases.identifiers().to_vec(),
+        None => known.roles.identifiers(&table.select(|place, _| Some(place) != known.decision)),
+    };
     let line = |(place, column): (usize, &Column)| {
         let name = column.name().to_owned();
         let role = match () {
             () if Some(place) == known.decision => "decision",
             () if known.roles.ignored.contains(&name) => "ignored",
+            () if cases.as_ref().is_some_and(|cases| cases.texts().contains(&name)) => "text",
             () if identifiers.contains(&name) => "identifier",
             () => "attribute",
         };

@@ -3,7 +3,8 @@
 use evidence_model::{Bandwidth, Method, PartSettings};
 
 use crate::error::require;
-use crate::input::{KnownSheet, note_undecided};
+use crate::input::{KnownSheet, find_repeats, note_undecided};
+use crate::words::list;
 use crate::{Cases, Choice, Error, Input, Listener, Named};
 
 /// A way to find probabilities.
@@ -69,5 +70,26 @@ pub(super) fn open_cases(
     let mut known = KnownSheet::open(input, listener)?;
     let cases = known.cases(listener)?;
     note_undecided(&cases, "they are left out", listener);
+    let cases = find_repeats(&cases, listener)?;
+    note_rare_classes(&cases, listener);
     Ok((cases, known))
+}
+
+fn note_rare_classes(cases: &Cases, listener: &dyn Listener) {
+    let mut sizes = vec![0.0; cases.classes().len()];
+    for (row, label) in cases.labels().into_iter().enumerate() {
+        sizes
+            .get_mut(label as usize)
+            .into_iter()
+            .for_each(|size| *size += cases.structure().share(row));
+    }
+    let is_alone = |&(_, size): &(&String, f64)| size.round() == 1.0;
+    let alone = cases.classes().iter().zip(sizes).filter(is_alone).map(|(class, _)| class);
+    let alone: Vec<&String> = alone.collect();
+    if !alone.is_empty() {
+        listener.caution(format!(
+            "only one case of {}, which cannot be both learned from and tested; gather more",
+            list(&alone)
+        ));
+    }
 }

@@ -29,6 +29,7 @@ mod fit;
 mod grey;
 mod inspect;
 mod learning;
+mod periods;
 mod predict;
 mod query;
 mod regions;

@@ -1,7 +1,7 @@
 use nis_rules::{Kind, Settings};
 
 use super::Search;
-use crate::input::{KnownSheet, note_undecided};
+use crate::input::{KnownSheet, find_repeats, note_undecided};
 use crate::listing::FieldKind::{Class, Number, Text};
 use crate::listing::{Field, Listing};
 use crate::rules::{BOUNDS, Mined, Rulebook, Spelled, statements};
@@ -67,7 +67,7 @@ impl RulesRequest {
         listener: &dyn Listener,
     ) -> Result<Rulebook, Error> {
         let binning = self.search.binning();
-        Rulebook::new(cases, listener, |cases, observer| {
+        Rulebook::new(&find_repeats(cases, listener)?, listener, |cases, observer| {
             Mined::new(cases, &binning, settings, observer)
         })
     }

@@ -33,6 +33,7 @@ impl Model {
     ///
     /// [`Error::Evidence`] with those of [`EvidenceModel::fit`], and [`Error::Cancelled`].
     pub fn fit(cases: &Cases, method: &Method, observer: &dyn Observer) -> Result<Self, Error> {
+        let cases = &*cases.with_repeats_found(observer)?;
         Ok(Self::new(EvidenceModel::fit(cases, method, observer)?, cases.identifiers().to_vec()))
     }
 

@@ -12,7 +12,8 @@ pub struct Study {
     pub(super) table: Table,
     pub(super) events: Events,
     names: Vec<String>,
-    pub(super) prior: Option<Vec<f64>>,
+    pub(crate) prior: Option<Vec<f64>>,
+    structure: Structure,
     pub(super) queries: Option<Table>,
 }
 
@@ -24,6 +25,7 @@ impl From<&Cases> for Study {
             events,
             names: cases.classes().to_vec(),
             prior: None,
+            structure: Structure::default(),
             queries: None,
         }
     }
@@ -51,6 +53,7 @@ impl Study {
             events,
             names: vec![membership.name().to_owned()],
             prior: None,
+            structure: Structure::default(),
             queries: None,
         })
     }
@@ -71,6 +74,11 @@ impl Study {
         };
         self.prior = Some((0..self.table.rows()).map(weight).collect::<Result<_, _>>()?);
         Ok(self)
+    }
+
+    /// Holds rows out by these groups and times while δ is tuned.
+    pub(crate) fn tuned_on(self, structure: Structure) -> Self {
+        Self { structure, ..self }
     }
 
     /// Sorts these rows, whose columns are matched by name, rather than the known ones.
@@ -100,7 +108,7 @@ impl Study {
     }
 
     pub(super) fn tune(&self, observer: &dyn Observer) -> Result<Bandwidth, Error> {
-        let mut structure = Structure::default();
+        let mut structure = self.structure.clone();
         structure.weights.clone_from(&self.prior);
         Ok(choose_bandwidth(
             &self.table,

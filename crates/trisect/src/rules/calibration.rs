@@ -15,6 +15,14 @@ pub(super) struct Step {
     pub rows: usize,
 }
 
+/// A held-out row, whose weight is 1 on average.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scored {
+    pub score: f64,
+    pub is_member: bool,
+    pub weight: f64,
+}
+
 impl Step {
     /// As if one more row were in the class and one more outside, so that few rows prove little.
     fn rate(&self) -> f64 {
@@ -32,15 +40,18 @@ impl Step {
 
 impl Curve {
     /// Pools neighbouring scores until the shares rise and each rests on enough rows.
-    pub fn fit(mut scored: Vec<(f64, bool)>) -> Self {
-        scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut steps, mut left) = (Vec::<Step>::new(), scored.len());
-        for run in scored.chunk_by(|a, b| a.0 == b.0) {
-            let mut step = Step {
-                scores: [run[0].0; 2],
-                members: run.iter().filter(|(_, member)| *member).count(),
-                rows: run.len(),
-            };
+    pub fn fit(mut scored: Vec<Scored>) -> Self {
+        scored.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let mut steps = Vec::<Step>::new();
+        let mut left = scored.len();
+        // Steps count whole rows, so each takes what the running sums have grown by.
+        let mut sums = [0.0_f64; 2];
+        for run in scored.chunk_by(|a, b| a.score == b.score) {
+            let before = sums;
+            run.iter().for_each(|row| sums[usize::from(row.is_member)] += row.weight);
+            let [others, members] =
+                [0, 1].map(|side| (sums[side].round() - before[side].round()) as usize);
+            let mut step = Step { scores: [run[0].score; 2], members, rows: members + others };
             left -= run.len();
             while let Some(last) = steps.pop_if(|last| {
                 last.rows < LEAST_ROWS

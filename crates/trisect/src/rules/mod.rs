@@ -15,7 +15,7 @@ use nis_rules::{Binning, Counts, DecisionRule, Kind, Language, Match, Matcher, S
 use structured_approx::{Bound, Description, Region};
 use trisect_progress::{CancelOnly, Observer};
 
-use self::calibration::Curve;
+use self::calibration::{Curve, Scored};
 pub use self::query::{Answer, Answers, Basis};
 pub(crate) use self::sql::statements;
 use crate::{Cases, Error};
@@ -248,7 +248,8 @@ pub struct Rulebook {
 }
 
 impl Rulebook {
-    /// Mines all the cases, and then each four fifths of them to score the other fifth.
+    /// Mines all the cases, and then each four fifths of them to score the other fifth. Rows that
+    /// repeat a case count once.
     ///
     /// # Errors
     ///
@@ -258,6 +259,11 @@ impl Rulebook {
         observer: &dyn Observer,
         mine: impl Fn(&Cases, &dyn Observer) -> Result<Mined, Error>,
     ) -> Result<Self, Error> {
+        let mut cases = cases.with_repeats_found(observer)?.into_owned();
+        if cases.repeats().is_some_and(|repeats| repeats.copies + repeats.near_copies > 0) {
+            cases = cases.without_repeats()?;
+        }
+        let cases = &cases;
         let mined = mine(cases, observer)?.ranked();
         let classes = cases.classes();
         let labels = cases.labels();
@@ -265,6 +271,8 @@ impl Rulebook {
         // With a single row there is nothing to hold out, and the rules are worth nothing.
         let folds = splitter.folds(FOLDS.min(splitter.most_folds())).unwrap_or_default();
         let mut scored = vec![Vec::new(); classes.len()];
+        let total: f64 = splitter.order().iter().map(|&row| cases.structure().weight(row)).sum();
+        let weight_of = |row| cases.structure().weight(row) * splitter.order().len() as f64 / total;
         observer.begin("validating the rules", folds.len() as u64);
         for Fold { learning, held_out, .. } in &folds {
             let others = mine(&cases.take(learning)?, &CancelOnly(observer))?;
@@ -272,7 +280,8 @@ impl Rulebook {
                 others.ranked().support(&cases.attributes().take(held_out)?, classes.len())?;
             for (support, &row) in support.chunks_exact(classes.len()).zip(held_out) {
                 for (class, score) in Support::scores(support).into_iter().flatten().enumerate() {
-                    scored[class].push((score, labels[row] as usize == class));
+                    let is_member = labels[row] as usize == class;
+                    scored[class].push(Scored { score, is_member, weight: weight_of(row) });
                 }
             }
             observer.advance(1)?;

@@ -34,8 +34,6 @@ pub struct RegionsRequest {
     pub crisp: Option<CrispKind>,
     /// How bounds follow from interval data.
     pub division: Division,
-    /// A column with each row's prior or survey weight.
-    pub weight: Option<String>,
     /// A column of degrees from 0 to 1, or ranges of them, in place of a decision.
     pub membership: Option<String>,
     /// Rows to sort by those of the table.
@@ -68,7 +66,6 @@ impl RegionsRequest {
             tolerance: None,
             crisp: None,
             division: Division::default(),
-            weight: None,
             membership: None,
             queries: None,
             matrix: None,
@@ -85,6 +82,10 @@ impl RegionsRequest {
         exclude(matrix, &[delta, queries, ("--keep", !self.keep.is_empty())])?;
         exclude(queries, &[("--leave-one-out", self.leave_one_out)])?;
         self.policy.check()
+    }
+
+    fn tunes_delta(&self) -> bool {
+        self.delta.is_empty() && self.crisp.is_none() && self.matrix.is_none()
     }
 
     fn sorts_own_rows(&self) -> bool {

@@ -5,7 +5,7 @@ use irv_table::{Interval, Table};
 use table_io::Want;
 
 use super::RegionsRequest;
-use crate::input::{Carried, Expected, KnownSheet, blame, note_undecided};
+use crate::input::{Carried, Expected, KnownSheet, blame, find_repeats, note_undecided};
 use crate::regions::Study;
 use crate::words::count;
 use crate::{Error, Listener, Source};
@@ -22,8 +22,6 @@ impl Setup {
     pub fn new(request: &RegionsRequest, listener: &dyn Listener) -> Result<Self, Error> {
         let mut known = KnownSheet::undecided(request.input.clone(), listener)?;
         known.roles.needs_no_attributes = request.matrix.is_some();
-        let weights =
-            request.weight.as_ref().map(|name| known.set_aside(name, Want::Numbers)).transpose()?;
         let mut labels = None;
         let (mut study, mut identifiers) = match &request.membership {
             Some(name) => of_fuzzy_event(&mut known, name, listener)?,
@@ -36,12 +34,17 @@ impl Setup {
                     listener,
                 );
                 labels = request.sorts_own_rows().then(|| cases.labels());
-                (Study::from(&cases), cases.identifiers().to_vec())
+                let mut study = Study::from(&cases);
+                if request.tunes_delta() {
+                    study = study.tuned_on(find_repeats(&cases, listener)?.structure().clone());
+                }
+                (study, cases.identifiers().to_vec())
             }
         };
-        if let Some(weights) = weights {
-            study = study.with_prior(&weights).map_err(|error| known.blame(error))?;
+        if request.membership.is_some() {
+            study = study.tuned_on(known.declared.structure.clone());
         }
+        study.prior.clone_from(&known.declared.structure.weights);
         let mut sheet = known.sheet;
         if let Some(source) = &request.queries {
             let queries =

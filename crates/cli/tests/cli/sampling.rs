@@ -1,0 +1,86 @@
+//! Groups, times, weights and repeats, through the verbs.
+
+use fastrand::Rng;
+
+use crate::Folder;
+
+/// `t.csv`, with lines from a row's number and two random numbers.
+fn with_table(header: &str, rows: usize, line: impl Fn(usize, f64, f64) -> String) -> Folder {
+    let mut rng = Rng::with_seed(0);
+    let lines = (0..rows).map(|row| line(row, rng.f64(), rng.f64()) + "\n");
+    let folder = Folder::new();
+    folder.write("t.csv", format!("{header}\n{}", String::from_iter(lines)));
+    folder
+}
+
+#[test]
+fn copies_of_noise_fool_no_verb_unless_they_are_declared_independent() {
+    let folder = with_table("a,b,c,y", 200, |row, a, b| {
+        vec![format!("{a},{b},{},{}", a * 1e4 % 1.0, ["no", "yes"][row % 2]); 4].join("\n")
+    });
+    assert!(folder.run("evaluate t.csv").says("200 subjects").numbers("cost")[0] > 0.95);
+    assert!(folder.run("evaluate t.csv --independent").numbers("cost")[0] < 0.3);
+    let actions = folder.run("query t.csv t.csv --support 0.01 --bins 8").column("action");
+    assert!(actions.iter().all(|action| action == "defer"));
+    folder.run("regions t.csv").says("200 subjects");
+}
+
+#[test]
+fn a_declared_group_is_held_out_whole() {
+    let folder = with_table("site,x,z,y", 600, |row, x, z| {
+        let site = row % 30;
+        format!("s{site},{},{z},{}", site as f64 + x / 2.0, ["no", "yes"][site * site % 7 % 2])
+    });
+    let cost = |flags| folder.run(&format!("evaluate t.csv {flags}")).numbers("cost")[0];
+    assert!(cost("--independent") < 0.1 && cost("--group site") > 0.9);
+}
+
+#[test]
+fn a_date_of_arrival_gets_an_out_of_time_cost_and_time_gets_periods() {
+    let folder = with_table("day,x,y", 600, |row, x, _| {
+        let month = 1 + row / 50;
+        format!("2024-{month:02}-01,{x},{}", ["no", "yes"][usize::from((x > 0.5) == (month <= 8))])
+    });
+    let unasked = folder.run("evaluate t.csv").says("order of arrival");
+    let costs = unasked.numbers("cost");
+    assert!(unasked.column("policy")[4] == "out of time" && costs[4] > costs[0] + 0.5);
+    let timed = folder.run("evaluate t.csv --time day");
+    assert_eq!(timed.numbers("cost")[0], costs[4]);
+    assert!(
+        timed.column("policy")[4].starts_with("2024-05-01 to") && timed.numbers("cost")[4] < 0.2
+    );
+    folder
+        .write("bad.csv", "day,x,y\n1,1,a\n,2,b\n")
+        .run("fit bad.csv --time day -o m")
+        .fails(1, "line 3");
+}
+
+#[test]
+fn a_leak_is_named_with_the_cost_without_it_and_prose_is_called_text() {
+    let folder = with_table("remark,refund,x,y", 300, |row, x, luck| {
+        let is_bad = luck < 0.3;
+        let refund = if is_bad { "12" } else { "" };
+        format!(
+            "the caller asked about case {row},{refund},{x},{}",
+            if is_bad { "bad" } else { "good" }
+        )
+    });
+    let named = "likely leak in \"refund\" (by its gaps)";
+    folder.run("fit t.csv -o m").says(named).says("the cost is 1.000").says("free text");
+    assert_eq!(
+        folder.run("evaluate t.csv").says(named).column("policy")[4],
+        "without likely leaks"
+    );
+    folder.run("report t.csv -o r.html").ok();
+    assert!(folder.read("r.html").contains("likely leak in"));
+    assert_eq!(folder.run("inspect t.csv").column("role")[0], "text");
+}
+
+#[test]
+fn the_report_names_nobody() {
+    let folder = with_table("who,x,y", 120, |row, x, _| {
+        format!("person-{},{x},{}", row / 8, ["no", "yes"][row / 8 % 2])
+    });
+    folder.run("report t.csv -o r.html").ok();
+    assert!(!folder.read("r.html").contains("person-"));
+}

@@ -1,0 +1,52 @@
+//! What a model is worth without the columns that give the outcome away.
+
+use super::{Strategy, Trial};
+use crate::{Cases, Decider, Error, Leak};
+
+/// Likely leaks, with a trial that does without them.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Leaks {
+    /// The columns. There is at least one.
+    pub columns: Vec<Leak>,
+    /// It is absent if no other attribute is left.
+    pub without: Option<Trial>,
+}
+
+impl Leaks {
+    /// Runs `try_out` on the cases without the columns, if there are any such.
+    pub(crate) fn new(
+        columns: &[Leak],
+        cases: &Cases,
+        try_out: impl FnOnce(&Cases) -> Result<Trial, Error>,
+    ) -> Result<Option<Self>, Error> {
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        let others = cases.without(&Vec::from_iter(columns.iter().map(|leak| &*leak.column))).ok();
+        Ok(Some(Self {
+            columns: columns.to_vec(),
+            without: others.as_ref().map(try_out).transpose()?,
+        }))
+    }
+
+    /// Names them, with the cost without them under a decider.
+    pub fn describe(&self, decider: &Decider) -> String {
+        const MOST_NAMED: usize = 8;
+        let mut names: Vec<String> =
+            self.columns.iter().take(MOST_NAMED).map(Leak::to_string).collect();
+        names.extend((self.columns.len() > MOST_NAMED).then(|| "…".to_owned()));
+        let outcome = self.without.as_ref().map(|trial| trial.outcome(Strategy::ThreeWay, decider));
+        let without = match outcome
+            .map(|outcome| (outcome.cost, outcome.share(crate::Action::Defer)))
+        {
+            Some((Some(cost), _)) => format!("the cost is {:.3}", cost.mean),
+            Some((None, deferred)) => format!("{} are deferred", crate::words::percent(deferred)),
+            None => "nothing is left to decide from".to_owned(),
+        };
+        format!(
+            "likely leak in {}: it nearly settles the class alone, so it may be known only after the outcome; without it, {without}",
+            names.join(", ")
+        )
+    }
+}
