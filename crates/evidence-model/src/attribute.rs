@@ -29,6 +29,8 @@ pub struct Attribute {
     pub(crate) scale: Scale,
     /// Whether enough known cases lack it for the parts to have learned what a gap means.
     pub(crate) knows_gaps: bool,
+    /// The share of the known cases that lack it.
+    pub(crate) gaps: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -76,6 +78,7 @@ impl Attribute {
             name: column.name().to_owned(),
             scale,
             knows_gaps: column.missing() >= FEWEST_TELLING_GAPS,
+            gaps: column.missing() as f64 / column.rows().max(1) as f64,
         }
     }
 
@@ -98,6 +101,23 @@ impl Attribute {
             Scale::Numeric(numeric) => Some(numeric.unit),
             Scale::Nominal(_) => None,
         }
+    }
+
+    /// The share of the known cases that lack it.
+    pub fn gap_share(&self) -> f64 {
+        self.gaps
+    }
+
+    /// Whether enough known cases lack it for a gap to be evidence.
+    pub fn knows_gaps(&self) -> bool {
+        self.knows_gaps
+    }
+
+    /// The least and the greatest known number, if they differ.
+    pub(crate) fn range(&self) -> Option<[f64; 2]> {
+        let Scale::Numeric(numeric) = &self.scale else { return None };
+        let [low, .., high] = numeric.knots[..] else { return None };
+        Some([low, high])
     }
 
     /// Whether the known cases differ in it, apart from their gaps.
@@ -182,6 +202,10 @@ impl Numeric {
         let spread =
             (sorted.iter().map(|x| (x / size - mean).powi(2)).sum::<f64>() / count).sqrt() * size;
 
+        // Dates move on. A later one then counts like the last known one, and is not extrapolated.
+        let farthest = (high - mean * size).max(mean * size - low) / spread;
+        let clip = if unit == Unit::Days { farthest.min(CLIP) } else { CLIP };
+
         let range = high - low;
         let tails = range / (quantile(0.9) - quantile(0.1));
         let reach = range * tails.clamp(PLAUSIBLE_RANGES[0], PLAUSIBLE_RANGES[1]);
@@ -192,7 +216,7 @@ impl Numeric {
             knots,
             mean: mean * size,
             spread: if low < high && spread > 0.0 { spread } else { 1.0 },
-            clip: CLIP,
+            clip,
             plausible: if plausible.iter().all(|end| end.is_finite()) && low < high {
                 plausible
             } else {

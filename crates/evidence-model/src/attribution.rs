@@ -83,8 +83,7 @@ impl EvidenceModel {
         let table = table.take(&[row])?;
         let readers = Reader::all(self.attributes(), &table)?;
         let mut variants = Vec::new();
-        let central = self.plan(&readers, 0, &mut variants).central;
-        variants.truncate(central.end * readers.len());
+        self.plan(&self.guard(), &readers, 0, &mut variants);
         let variants = Rows::new(self.attributes(), variants);
         let batch = Batch::new(&self.known, &variants);
         let probabilities = self.probabilities(&batch)?;
@@ -138,7 +137,7 @@ impl EvidenceModel {
             Evidence::Paper(kernel) => kernel.shares_of_cases(&self.known, batch.rows)?,
             Evidence::Mixed(Stack { members, mix }) => {
                 let total: f64 = mix.weights.iter().sum();
-                let mut shares = vec![0.0; self.kept()];
+                let mut shares = vec![0.0; self.known.cases.labels.len()];
                 for (member, weight) in members.iter().zip(&mix.weights) {
                     let within = member.part.shares_of_cases(batch).unwrap_or_default();
                     shares
@@ -194,7 +193,8 @@ impl EvidenceModel {
                 players.reverse()
             }
             let target = variants.values(walk / 2 % variants.len());
-            let mut values = self.known.cases.rows.values(walk / 2 % self.kept()).to_vec();
+            let mut values =
+                self.known.cases.rows.values(walk / 2 % self.known.cases.labels.len()).to_vec();
             let mut steps = values.clone();
             for player in &players {
                 player.iter().for_each(|&attribute| values[attribute] = target[attribute]);

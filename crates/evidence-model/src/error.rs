@@ -20,6 +20,8 @@ pub enum Error {
     Categories { column: String, found: usize },
     #[error("there is nothing to learn: the known cases have only one class in {0:?}")]
     OneClass(String),
+    #[error("that needs a model which holds known cases; fit one without --no-cases")]
+    NeedsCases,
     #[error("there is no class number {0}")]
     NoSuchClass(usize),
     #[error("the model needs columns that are absent: {}; add them, empty where they are unknown", list(.0))]

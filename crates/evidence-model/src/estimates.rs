@@ -36,6 +36,8 @@ pub enum Doubt {
     Imprecise(StrangeCell),
     /// On held-out cases, the model did no better than the base rates.
     NoSkill,
+    /// This column is not measured yet, and the model holds no cases to do without it.
+    Pending(String),
 }
 
 /// The cell that a [`Doubt`] is about.
@@ -106,6 +108,20 @@ impl Estimates {
         self.caveats.extend(other.caveats);
     }
 
+    /// Gives some rows what `other` says of them, row for row. Panics if they do not fit.
+    pub fn replace(&mut self, rows: &[usize], other: &Self) {
+        for (place, &row) in rows.iter().enumerate() {
+            self.probabilities[row * self.classes..][..self.classes]
+                .copy_from_slice(other.probabilities(place));
+            self.caveats[row].clone_from(&other.caveats[place]);
+        }
+    }
+
+    /// Leaves anything open about a row. Panics if there is no such row.
+    pub fn doubt(&mut self, row: usize, doubt: Doubt) {
+        self.caveats[row] = Some(Box::new(Caveat { doubt, bounds: None }));
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.caveats.len()
@@ -146,6 +162,7 @@ impl fmt::Display for Doubt {
             Self::Far(Some(cell)) => write!(f, "far from every known case: {cell}"),
             Self::Unseen(cell) => write!(f, "rests on an unseen category: {cell}"),
             Self::Imprecise(cell) => write!(f, "depends on the exact value: {cell}"),
+            Self::Pending(column) => write!(f, "not measured yet: {column}"),
             Self::NoSkill => write!(f, "no evidence: the known cases show no pattern beyond luck"),
         }
     }

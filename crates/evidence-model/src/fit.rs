@@ -8,7 +8,7 @@ use crate::association::associations;
 use crate::cases::pick;
 use crate::index::{CaseIndex, Metric, Survey};
 use crate::kernel::Kernel;
-use crate::known::{KeptCases, Known};
+use crate::known::{KeptCases, Known, Provenance};
 use crate::mix::Mix;
 use crate::model::{Evidence, EvidenceModel, Member, Stack};
 use crate::numbering::Numbering;
@@ -18,7 +18,7 @@ use crate::repeats::Kin;
 use crate::rows::{Reader, Rows};
 use crate::split::{HoldOuts, class_ranks};
 use crate::training::Training;
-use crate::{Attribute, Cases, Error, Estimates, Validation, importance, leaks, skill};
+use crate::{Attribute, Cases, Error, Estimates, Structure, Validation, importance, leaks, skill};
 
 /// The most cases that a model keeps, which holds its size and its time per new row.
 const MAX_KEPT: usize = 20_000;
@@ -74,6 +74,8 @@ pub struct Layout {
     pub weights: Vec<f32>,
     prior: Vec<f64>,
     numbering: Numbering,
+    provenance: Provenance,
+    origins: Vec<usize>,
     hold_outs: HoldOuts,
 }
 
@@ -107,6 +109,30 @@ impl EvidenceModel {
             }
         }
         Ok(model)
+    }
+
+    /// Learns a model that holds no row of the table, from those of `parts` that need none.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`fit`](Self::fit), and [`Error::NeedsCases`] if no part is left.
+    pub fn fit_without_cases(
+        cases: &Cases,
+        parts: &[PartSettings],
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let parts: Vec<PartSettings> =
+            parts.iter().filter(|part| !part.0.needs_cases()).cloned().collect();
+        if parts.is_empty() {
+            return Err(Error::NeedsCases);
+        }
+        let model = Self::fit(cases, &Method::Mixed(parts), observer)?;
+        let Known { attributes, prior, index, .. } = model.known;
+        Ok(Self {
+            known: Known::without_cases(attributes, prior, index.metric),
+            kin: None,
+            ..model
+        })
     }
 
     pub(crate) fn learn(
@@ -182,7 +208,27 @@ impl Layout {
         let attributes: Vec<Attribute> = table.columns().par_iter().map(Attribute::learn).collect();
         let rows = Rows::read(&attributes, &Reader::all(&attributes, cases.attributes())?, order);
         let prior = sizes.iter().map(|size| size / total).collect();
-        Ok(Self { attributes, rows, labels, weights, prior, numbering, hold_outs })
+        let provenance = match cases.structure() {
+            Structure { times: Some(_), .. } => Provenance::Timed,
+            Structure { weights: None, .. }
+                if cases.repeats().is_some_and(|found| found.can_be_found_again) =>
+            {
+                Provenance::Unexamined
+            }
+            _ => Provenance::Examined,
+        };
+        let origins = pick(cases.origins(), order);
+        Ok(Self {
+            origins,
+            provenance,
+            attributes,
+            rows,
+            labels,
+            weights,
+            prior,
+            numbering,
+            hold_outs,
+        })
     }
 
     pub fn training<'a>(&'a self, observer: &'a dyn Observer) -> Training<'a> {
@@ -205,7 +251,11 @@ impl Layout {
             rows: self.rows.head(stored),
             labels: self.labels[..stored].to_vec(),
             weights: self.weights[..stored].to_vec(),
-            origins: self.hold_outs.order[..stored].to_vec(),
+            origins: self.origins[..stored].to_vec(),
+            units: (self.hold_outs.units() < self.hold_outs.kept).then(|| {
+                (0..stored).map(|case| self.hold_outs.companions(case).start as u32).collect()
+            }),
+            provenance: self.provenance,
         };
         Known { attributes: self.attributes.clone(), prior: self.prior.clone(), cases, index }
     }

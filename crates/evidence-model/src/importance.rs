@@ -35,7 +35,8 @@ pub fn measure(
     let width = training.attributes.len();
     let mut importance = vec![0.0; width];
     if purpose == Purpose::Fold {
-        return Ok(importance);
+        // The guard still needs a rough idea of what matters.
+        return Ok(relevance.to_vec());
     }
     let mut measured: Vec<usize> = (0..width).collect();
     measured.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use crate::Attribute;
-use crate::index::{CaseIndex, Neighbour};
+use crate::attribute::Scale;
+use crate::index::{CaseIndex, Metric, Neighbour};
 use crate::rows::Rows;
 
 /// What every part may rely on when it scores a row.
@@ -24,6 +25,53 @@ pub struct KeptCases {
     pub weights: Vec<f32>,
     /// Their rows in the table that was fitted.
     pub origins: Vec<usize>,
+    /// The rows with one number were held out together. It is absent if each row stood alone.
+    pub units: Option<Vec<u32>>,
+    pub provenance: Provenance,
+}
+
+/// Where a model's kept cases come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provenance {
+    /// A table whose repeats, if any, are in the units.
+    Examined,
+    /// The same, where the model was judged on later rows.
+    Timed,
+    /// A table whose repeats a refit must look for itself.
+    Unexamined,
+    /// They are made up from the attributes' scales, and only serve to fill gaps.
+    MadeUp,
+}
+
+impl KeptCases {
+    /// Rows whose cells are drawn each by itself. They depend on nothing but the attributes.
+    pub fn made_up(attributes: &[Attribute]) -> Self {
+        const ROWS: usize = 256;
+        let mut rng = fastrand::Rng::with_seed(0);
+        let mut draw = |attribute: &Attribute| match &attribute.scale {
+            _ if rng.f64() < attribute.gaps || !attribute.is_known() => f64::NAN,
+            // The commoner a category, the earlier it stands.
+            Scale::Nominal(categories) => (rng.f64().powi(2) * categories.len() as f64).floor(),
+            Scale::Numeric(numeric) => {
+                let bin = rng.usize(..=numeric.cuts.len());
+                let low = bin.checked_sub(1).map_or(numeric.knots[0], |below| numeric.cuts[below]);
+                low.midpoint(
+                    *numeric.cuts.get(bin).unwrap_or(&numeric.knots[numeric.knots.len() - 1]),
+                )
+            }
+        };
+        let values =
+            attributes.iter().cycle().take(ROWS * attributes.len()).map(&mut draw).collect();
+        Self {
+            rows: Rows::new(attributes, values),
+            labels: vec![0; ROWS],
+            weights: vec![1.0; ROWS],
+            origins: vec![0; ROWS],
+            units: None,
+            provenance: Provenance::MadeUp,
+        }
+    }
 }
 
 /// Rows to score. Their nearest known cases are looked for once, and only if someone asks.
@@ -34,6 +82,14 @@ pub struct Batch<'a> {
 }
 
 impl Known {
+    /// With made-up cases in place of the real ones. No row is far from those.
+    pub fn without_cases(attributes: Vec<Attribute>, prior: Vec<f64>, metric: Metric) -> Self {
+        let cases = KeptCases::made_up(&attributes);
+        let metric = Metric { horizon: f32::MAX, ..metric };
+        let index = CaseIndex::new(metric, &attributes, &cases.rows, cases.labels.len());
+        Self { attributes, prior, cases, index }
+    }
+
     pub fn classes(&self) -> usize {
         self.prior.len()
     }

@@ -35,10 +35,12 @@
 mod association;
 mod attribute;
 mod attribution;
+mod boxes;
 mod cases;
 mod error;
 mod estimates;
 mod fit;
+mod guard;
 mod importance;
 mod index;
 mod kernel;
@@ -73,6 +75,7 @@ pub use crate::cases::{Cases, MAX_CATEGORIES, MAX_CLASSES, Roles, Structure, lab
 pub use crate::error::{Error, Objection};
 pub use crate::estimates::{Caveat, Doubt, Estimates, StrangeCell};
 pub use crate::fit::Method;
+pub use crate::guard::{Guard, Shift};
 pub use crate::kernel::choose_bandwidth;
 pub use crate::leaks::Leak;
 pub use crate::model::EvidenceModel;

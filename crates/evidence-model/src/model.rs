@@ -6,13 +6,13 @@ use fuzzy_relation::Bandwidth;
 use irv_table::{Column, Values};
 
 use crate::kernel::Kernel;
-use crate::known::{Batch, Known};
+use crate::known::{Batch, Known, Provenance};
 use crate::mix::Mix;
 use crate::numbering::Numbering;
 use crate::parts::Part;
 use crate::predict::Filling;
 use crate::repeats::Kin;
-use crate::{Attribute, Cases, Error, Leak, Validation};
+use crate::{Attribute, Cases, Error, Leak, Repeats, Structure, Validation};
 
 /// A rough estimate needs parts with a quick way that hold this share of the weight.
 const LEAST_ROUGH_SHARE: f64 = 0.2;
@@ -80,7 +80,13 @@ impl EvidenceModel {
 
     /// The number of known cases that it holds, with all their attributes.
     pub fn kept(&self) -> usize {
-        self.known.cases.labels.len()
+        let cases = &self.known.cases;
+        if cases.provenance == Provenance::MadeUp { 0 } else { cases.labels.len() }
+    }
+
+    /// Whether it was judged on rows later than those it learned from.
+    pub fn is_timed(&self) -> bool {
+        self.known.cases.provenance == Provenance::Timed
     }
 
     /// The attributes, the most important first. An attribute's figure is its share of what the
@@ -123,17 +129,41 @@ impl EvidenceModel {
         &self.leaks
     }
 
-    /// The known cases that it holds.
+    /// The known cases that it holds, with their subjects and weights.
     ///
     /// # Errors
     ///
-    /// [`Error::Table`] if a loaded model names a column or a class twice.
+    /// [`Error::NeedsCases`] if it holds none, and [`Error::Table`] if a loaded model names a column or a class twice.
     pub fn cases(&self) -> Result<Cases, Error> {
         let kept = &self.known.cases;
+        if self.kept() == 0 {
+            return Err(Error::NeedsCases);
+        }
+        let weights = || kept.weights.iter().map(|&weight| f64::from(weight));
+        let structure = Structure {
+            groups: kept.units.clone(),
+            times: None,
+            weights: weights()
+                .any(|weight| weight > 1.0)
+                .then(|| weights().map(|weight| weight.max(1.0)).collect()),
+            shares: Some(weights().map(|weight| weight.min(1.0)).collect()),
+            independent: true,
+        };
         let codes = kept.labels.iter().map(|&label| self.numbering.outer(label) as u32).collect();
         let labels = Values::Nominal { categories: self.classes.clone(), codes };
         let attributes = kept.rows.to_table(self.attributes())?;
-        Ok(Cases::from_parts(attributes, Column::new(&self.decision, labels)?))
+        let mut cases = Cases::from_parts(attributes, Column::new(&self.decision, labels)?);
+        cases.origins.clone_from(&kept.origins);
+        if kept.provenance == Provenance::Unexamined {
+            return Ok(cases);
+        }
+        let mut cases = cases.with_structure(structure)?;
+        if let (Some(_), Some(units)) = (&self.kin, &kept.units) {
+            let subjects = units.chunk_by(u32::eq).count();
+            let near_copies = units.len() - subjects;
+            cases.repeats = Some(Repeats { near_copies, subjects, ..Repeats::default() });
+        }
+        Ok(cases)
     }
 
     /// The probabilities of rows as they are, row by row.

@@ -2,8 +2,8 @@
 //!
 //! The parts are only asked about rows like those that they learned from. A row with a gap that
 //! the known cases lack stands for several *variants*, filled in from similar cases, and gets
-//! their mean. A row with an unseen category, an interval or a set is also tried with each value
-//! that the cell might have, which bounds its probabilities.
+//! their mean. A cell that is an interval, a set, an unseen label or a wild number is *open*, and the
+//! row's probabilities are [bounded](crate::boxes) over all that its open cells might hold together.
 
 use std::ops::Range;
 
@@ -11,10 +11,11 @@ use irv_table::{Table, Values};
 use rayon::prelude::*;
 use trisect_progress::Observer;
 
-use crate::attribute::Scale;
+use crate::boxes::Side;
+use crate::guard::NEGLIGIBLE;
 use crate::known::Batch;
 use crate::rows::{Reader, Rows};
-use crate::{Caveat, Doubt, Error, Estimates, EvidenceModel, StrangeCell};
+use crate::{Caveat, Doubt, Error, Estimates, EvidenceModel, Guard, StrangeCell};
 
 /// The rows in a batch. A tree serves a whole batch while it is in the cache, and the paper's
 /// kernel packs its cases once for each.
@@ -35,15 +36,18 @@ impl Default for Filling {
     }
 }
 
+/// An unseen label may act like any of so many of the commonest.
 const STAND_INS: usize = 12;
-const MAX_DOUBTS: usize = 8;
+
+/// A box is tried with so many fillings of the row's other gaps.
+const BOX_FILLINGS: usize = 4;
 
 /// Where a row's variants are in a batch, and what is known of it besides.
 pub struct Plan {
     /// The variants whose mean is the row's probability.
-    pub central: Range<usize>,
-    /// Each doubtful cell, with the variants that try its values.
-    trials: Vec<(Doubt, Range<usize>)>,
+    central: Range<usize>,
+    /// The open cells, the most important first.
+    open: Vec<(Doubt, Side)>,
     /// A doubt that no variant can lift.
     fatal: Option<Doubt>,
 }
@@ -56,7 +60,22 @@ impl EvidenceModel {
     /// [`Error::Absent`] if the table lacks an attribute, [`Error::Kind`] if it has labels for
     /// numbers or numbers for labels, and [`Error::Cancelled`] if the observer cancels.
     pub fn estimate(&self, table: &Table, observer: &dyn Observer) -> Result<Estimates, Error> {
+        self.estimate_allowing(table, &[], observer)
+    }
+
+    /// The same, taking the numbers in some columns at their word.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`estimate`](Self::estimate).
+    pub fn estimate_allowing(
+        &self,
+        table: &Table,
+        shifts: &[crate::Shift],
+        observer: &dyn Observer,
+    ) -> Result<Estimates, Error> {
         let readers = Reader::all(self.attributes(), table)?;
+        let guard = self.guard().allowing(shifts);
         let largest = if self.bandwidth().is_some() { LARGEST_KERNEL_BATCH } else { LARGEST_BATCH };
         let size =
             table.rows().div_ceil(2 * rayon::current_num_threads()).clamp(SMALLEST_BATCH, largest);
@@ -64,7 +83,7 @@ impl EvidenceModel {
         let batches = (0..table.rows()).into_par_iter().step_by(size).map(|first| {
             let rows = first..table.rows().min(first + size);
             observer.advance(rows.len() as u64)?;
-            self.estimate_batch(&readers, rows)
+            self.estimate_batch(&guard, &readers, rows, observer)
         });
         let mut all = Estimates::certain(self.classes.len(), Vec::new());
         batches.collect::<Result<Vec<_>, Error>>()?.into_iter().for_each(|batch| all.append(batch));
@@ -72,123 +91,160 @@ impl EvidenceModel {
         Ok(all)
     }
 
-    fn estimate_batch(&self, readers: &[Reader], rows: Range<usize>) -> Result<Estimates, Error> {
+    /// What its known cases cover.
+    pub fn guard(&self) -> Guard {
+        Guard::new(self.attributes().to_vec(), &self.importance)
+    }
+
+    fn estimate_batch(
+        &self,
+        guard: &Guard,
+        readers: &[Reader],
+        rows: Range<usize>,
+        observer: &dyn Observer,
+    ) -> Result<Estimates, Error> {
         let classes = self.classes.len();
         let mut variants = Vec::new();
-        let plans: Vec<Plan> = rows.map(|row| self.plan(readers, row, &mut variants)).collect();
+        let plans: Vec<Plan> =
+            rows.map(|row| self.plan(guard, readers, row, &mut variants)).collect();
         let variants = Rows::new(self.attributes(), variants);
         let batch = Batch::new(&self.known, &variants);
         let probabilities = self.probabilities(&batch)?;
-        let of = |variants: &Range<usize>, class: usize| {
-            let of_variants = &probabilities[variants.start * classes..variants.end * classes];
-            of_variants.iter().skip(class).step_by(classes).copied()
-        };
-        let ends = |variants: &Range<usize>, class| {
-            of(variants, class)
-                .fold([1.0, 0.0], |[low, high]: [f64; 2], p| [low.min(p), high.max(p)])
-        };
-        let width = |variants: &Range<usize>| {
-            (0..classes)
-                .map(|class| ends(variants, class))
-                .map(|[low, high]| high - low)
-                .sum::<f64>()
-        };
-        let horizon = self.known.index.metric.horizon;
-        let is_far = |variant: usize| {
-            batch.neighbours()[variant].first().is_some_and(|nearest| nearest.distance > horizon)
-        };
 
+        let index = &self.known.index;
+        let is_beyond = |nearest: &[crate::index::Neighbour]| {
+            nearest.first().is_some_and(|nearest| nearest.distance > index.metric.horizon)
+        };
+        let is_far = |variant: usize| {
+            let values = variants.values(variant);
+            let counts =
+                |place: usize| !values[place].is_nan() && !guard.excuses(place, values[place]);
+            is_beyond(&batch.neighbours()[variant])
+                && is_beyond(&index.nearest(self.attributes(), values, counts, 1, 0..0))
+        };
         let mut estimates = Estimates::certain(classes, Vec::new());
-        for Plan { central, trials, fatal } in plans {
+        for Plan { central, open, fatal } in plans {
             let probability = |class: usize| match fatal {
                 Some(Doubt::Blank) => self.known.prior[self.numbering.inner(class)],
-                _ => of(&central, class).sum::<f64>() / central.len() as f64,
+                _ => {
+                    central
+                        .clone()
+                        .map(|variant| probabilities[variant * classes + class])
+                        .sum::<f64>()
+                        / central.len() as f64
+                }
             };
             let means: Vec<f64> = (0..classes).map(probability).collect();
-            let fatal = fatal.or(central.clone().all(is_far).then_some(Doubt::Far(None)));
-            let tried = central.end..trials.last().map_or(central.end, |(_, last)| last.end);
-            let widest =
-                trials.into_iter().rev().max_by(|a, b| width(&a.1).total_cmp(&width(&b.1)));
-            let bounds = || Some((0..classes).map(|class| ends(&tried, class)).collect());
-            let bounded = widest.map(|(doubt, _)| Caveat { doubt, bounds: bounds() });
-            estimates.push(means, fatal.map(|doubt| Caveat { doubt, bounds: None }).or(bounded));
+            let caveat = match fatal.or(central.clone().all(is_far).then_some(Doubt::Far(None))) {
+                Some(doubt) => Some(Caveat { doubt, bounds: None }),
+                None if open.is_empty() => None,
+                None => {
+                    observer.advance(0)?;
+                    Some(self.bound(open, central.map(|variant| variants.values(variant)))?)
+                }
+            };
+            estimates.push(means, caveat);
         }
         Ok(estimates)
     }
 
+    fn bound<'a>(
+        &self,
+        open: Vec<(Doubt, Side)>,
+        variants: impl Iterator<Item = &'a [f64]>,
+    ) -> Result<Caveat, Error> {
+        let (mut doubts, sides): (Vec<Doubt>, Vec<Side>) = open.into_iter().unzip();
+        let mut bases: Vec<Vec<f64>> = variants.take(BOX_FILLINGS).map(<[_]>::to_vec).collect();
+        for base in &mut bases {
+            sides.iter().for_each(|side| base[side.attribute] = side.values[0]);
+        }
+        bases.dedup_by(|a, b| a.iter().zip(&*b).all(|(a, b)| a.to_bits() == b.to_bits()));
+        Ok(Caveat {
+            doubt: doubts.swap_remove(0),
+            bounds: self.bounds_over(&bases.concat(), &sides)?,
+        })
+    }
+
     /// Adds a row's variants to a batch.
-    pub(crate) fn plan(&self, readers: &[Reader], row: usize, variants: &mut Vec<f64>) -> Plan {
+    pub(crate) fn plan(
+        &self,
+        guard: &Guard,
+        readers: &[Reader],
+        row: usize,
+        variants: &mut Vec<f64>,
+    ) -> Plan {
         let attributes = self.attributes();
         let width = attributes.len();
         let values: Vec<f64> = readers.iter().map(|reader| reader.value(row)).collect();
         let mut open: Vec<_> = (0..width)
-            .filter_map(|place| Some((place, self.alternatives(place, &readers[place], row)?)))
+            .filter_map(|place| self.open_cell(guard, place, &readers[place], row))
             .collect();
-        let weights = &self.known.index.metric.weights;
-        open.sort_by(|a, b| weights[b.0].total_cmp(&weights[a.0]));
+        let is_wild = |(doubt, _): &(Doubt, Side)| matches!(doubt, Doubt::Far(_));
+        let wild: Vec<usize> =
+            open.iter().filter(|cell| is_wild(cell)).map(|(_, side)| side.attribute).collect();
+        if wild.iter().map(|&place| guard.share(place)).sum::<f64>() < NEGLIGIBLE {
+            open.retain(|cell| !is_wild(cell));
+        }
+        open.sort_by(|a, b| guard.share(b.1.attribute).total_cmp(&guard.share(a.1.attribute)));
 
         let start = variants.len() / width;
-        let is_open = |place: usize| open.iter().any(|(other, _)| *other == place);
+        let is_open = |place: usize| open.iter().any(|(_, side)| side.attribute == place);
         self.add_filled(&values, is_open, variants);
         let central = start..variants.len() / width;
-        let mut trials = Vec::new();
-        for (place, (doubt, alternatives)) in open.iter().take(MAX_DOUBTS) {
-            let first = variants.len() / width;
-            for &alternative in alternatives {
-                variants.extend_from_within(start * width..(start + 1) * width);
-                let cell = variants.len() - width + place;
-                variants[cell] = alternative;
-            }
-            trials.push((doubt.clone(), first..variants.len() / width));
-        }
 
-        let is_wild = |&place: &usize| match &attributes[place].scale {
-            Scale::Numeric(numeric) => {
-                values[place] < numeric.plausible[0] || values[place] > numeric.plausible[1]
-            }
-            Scale::Nominal(_) => false,
+        let tells_nothing = |place: usize| {
+            values[place].is_nan() || !attributes[place].varies() || wild.contains(&place)
         };
-        let tells_nothing = |place: usize| values[place].is_nan() || !attributes[place].varies();
-        let is_imprecise = open.iter().any(|(_, (doubt, _))| matches!(doubt, Doubt::Imprecise(..)));
-        let fatal = if (0..width).all(tells_nothing) && !is_imprecise {
+        let is_imprecise = open.iter().any(|(doubt, _)| matches!(doubt, Doubt::Imprecise(..)));
+        let mut fatal = None;
+        if (0..width).all(tells_nothing) && !is_imprecise {
             let is_blank = readers.iter().all(|reader| reader.column.is_missing(row));
             let could_tell = attributes.iter().any(|attribute| attribute.varies());
-            let unseen = open.into_iter().next().map(|(_, (doubt, _))| doubt);
-            unseen.or((is_blank || could_tell).then_some(Doubt::Blank))
-        } else {
-            (0..width)
-                .find(is_wild)
-                .map(|place| Doubt::Far(Some(strange_cell(&readers[place], row))))
-        };
-        Plan { central, trials, fatal }
+            let strange = open.first().map(|(doubt, _)| doubt.clone());
+            fatal = strange.or((is_blank || could_tell).then_some(Doubt::Blank));
+        }
+        Plan { central, open, fatal }
     }
 
     /// The values to try for a cell that is known, but not as one value that the model has seen.
-    fn alternatives(&self, place: usize, reader: &Reader, row: usize) -> Option<(Doubt, Vec<f64>)> {
+    fn open_cell(
+        &self,
+        guard: &Guard,
+        place: usize,
+        reader: &Reader,
+        row: usize,
+    ) -> Option<(Doubt, Side)> {
         let attribute = &self.attributes()[place];
+        let cell = || StrangeCell::of(reader, row);
         let codes = match reader.column.values() {
-            _ if !attribute.varies() || reader.column.is_missing(row) => return None,
+            _ if reader.column.is_missing(row) || !attribute.varies() => return None,
+            _ if guard.is_wild(place, reader, row) => {
+                return Some((
+                    Doubt::Far(Some(cell())),
+                    Side::across(place, attribute, attribute.range()?),
+                ));
+            }
             Values::Numeric { .. } => return None,
             Values::Interval(ranges) => {
                 let range = ranges[row].filter(|range| range.low() < range.high())?;
-                let along = [0.0, 0.25, 0.5, 0.75, 1.0]
-                    .map(|share| range.low() * (1.0 - share) + range.high() * share);
-                return Some((Doubt::Imprecise(strange_cell(reader, row)), along.to_vec()));
+                return Some((
+                    Doubt::Imprecise(cell()),
+                    Side::across(place, attribute, [range.low(), range.high()]),
+                ));
             }
             _ if !reader.value(row).is_nan() => return None,
             Values::Nominal { codes, .. } => &codes[row..=row],
             Values::Set { members, .. } => &members[row][..],
         };
-        let places: Vec<f64> = codes.iter().map(|&code| reader.place(code)).collect();
-        Some(if places.iter().any(|place| place.is_nan()) {
-            let stand_ins = 0..attribute.categories().map_or(0, <[_]>::len).min(STAND_INS);
-            (
-                Doubt::Unseen(strange_cell(reader, row)),
-                stand_ins.map(|place| place as f64).collect(),
-            )
-        } else {
-            (Doubt::Imprecise(strange_cell(reader, row)), places)
-        })
+        let mut values: Vec<f64> = codes.iter().map(|&code| reader.place(code)).collect();
+        let mut doubt = Doubt::Imprecise(cell());
+        if values.iter().any(|place| place.is_nan()) {
+            let stand_ins = attribute.categories().map_or(0, <[_]>::len).min(STAND_INS);
+            values.retain(|&place| place >= stand_ins as f64);
+            values.extend((0..stand_ins).map(|place| place as f64));
+            doubt = Doubt::Unseen(cell());
+        }
+        Some((doubt, Side { attribute: place, values }))
     }
 
     /// Adds a row as it is, or if it has gaps that the parts cannot read, a copy for each of some
@@ -218,8 +274,4 @@ impl EvidenceModel {
             gaps.iter().for_each(|&place| variants[start + place] = theirs[place]);
         }
     }
-}
-
-fn strange_cell(reader: &Reader, row: usize) -> StrangeCell {
-    StrangeCell { column: reader.column.name().to_owned(), text: reader.column.text(row) }
 }

@@ -24,6 +24,8 @@ const ROUGH_FILLINGS: usize = 8;
 pub struct WhatIf<'a> {
     model: &'a EvidenceModel,
     readers: Vec<Reader<'a>>,
+    /// For each attribute, whether a gap only means that it is not measured yet.
+    is_pending: Vec<bool>,
 }
 
 /// A missing cell, with the values that it may turn out to have.
@@ -59,14 +61,52 @@ pub enum Effort {
     Full,
 }
 
+impl Gap {
+    /// Makes the mean of the values' probabilities equal those that the row has `now`.
+    ///
+    /// The chances come from similar cases that have the cell, which may be unlike those that lack it.
+    /// So the tried values only say how likely each is in each class. A few rounds first move the
+    /// chances, which leaves less for the probabilities to move.
+    pub fn reconcile(&mut self, now: &[f64]) {
+        const ROUNDS: usize = 4;
+        for round in 0..=ROUNDS {
+            let mean = |class: usize| {
+                self.values
+                    .iter()
+                    .map(|value| value.chance * value.probabilities[class])
+                    .sum::<f64>()
+            };
+            let means: Vec<f64> = (0..now.len()).map(mean).collect();
+            for value in &mut self.values {
+                // A class that no value allows is as likely after each as it is now.
+                let ratio = |class: usize| {
+                    if means[class] > 0.0 { value.probabilities[class] / means[class] } else { 1.0 }
+                };
+                let joint: Vec<f64> =
+                    (0..now.len()).map(|class| now[class] * ratio(class)).collect();
+                let total: f64 = joint.iter().sum();
+                value.chance *= total;
+                if round == ROUNDS && total > 0.0 {
+                    value.probabilities = joint.iter().map(|joint| joint / total).collect();
+                }
+            }
+        }
+    }
+}
+
 impl EvidenceModel {
-    /// Prepares for questions about the gaps in a table.
+    /// Prepares for questions about the gaps in a table. A gap in a `pending` column is no evidence.
     ///
     /// # Errors
     ///
     /// Those of [`estimate`](Self::estimate).
-    pub fn what_if<'a>(&'a self, table: &'a Table) -> Result<WhatIf<'a>, Error> {
-        Ok(WhatIf { model: self, readers: Reader::all(self.attributes(), table)? })
+    pub fn what_if<'a>(
+        &'a self,
+        table: &'a Table,
+        pending: &[String],
+    ) -> Result<WhatIf<'a>, Error> {
+        let is_pending = self.attributes().iter().map(|own| pending.contains(&own.name)).collect();
+        Ok(WhatIf { is_pending, model: self, readers: Reader::all(self.attributes(), table)? })
     }
 }
 
@@ -95,7 +135,7 @@ impl WhatIf<'_> {
                 similar.iter().filter_map(|donor| cell(donor.case as usize)).collect();
             // Where similar cases lack the cell too, any known cases stand in.
             let lacking = FEWEST_DONORS.saturating_sub(seen.len());
-            seen.extend((0..self.model.kept()).filter_map(cell).take(lacking));
+            seen.extend((0..known.cases.labels.len()).filter_map(cell).take(lacking));
             let values = summarise(seen, known.attributes[attribute].is_nominal());
             (!values.is_empty()).then_some(Gap { row, attribute, values })
         };
@@ -117,7 +157,7 @@ impl WhatIf<'_> {
             // A rough estimate fills the other gaps once, whatever this one holds.
             let mut fillings = Vec::new();
             if effort == Effort::Rough {
-                model.add_filled(&values, |_| false, &mut fillings);
+                model.add_filled(&values, |place| self.is_pending[place], &mut fillings);
                 fillings.truncate(ROUGH_FILLINGS * width);
             }
             for gap in of_row {
@@ -130,7 +170,7 @@ impl WhatIf<'_> {
                     } else {
                         let mut values = values.clone();
                         values[gap.attribute] = plausible.value;
-                        model.add_filled(&values, |_| false, &mut variants);
+                        model.add_filled(&values, |place| self.is_pending[place], &mut variants);
                     }
                     counts.push((variants.len() - start) / width);
                 }

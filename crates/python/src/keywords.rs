@@ -6,7 +6,7 @@ use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use trisect::jobs::{Learning, Search};
+use trisect::jobs::{Learning, Leeway, Search};
 use trisect::{Choice, Input, Interval, Policy, Rule, Source};
 
 use crate::frames::PyTable;
@@ -128,6 +128,13 @@ impl<'py> Keywords<'py> {
         learning.delta = self.take("delta")?;
         self.set("parts", &mut learning.parts)?;
         Ok(learning)
+    }
+
+    pub fn leeway(&self) -> PyResult<Leeway> {
+        let mut leeway = Leeway::default();
+        self.set("pending", &mut leeway.pending)?;
+        self.set("allow_shift", &mut leeway.allow_shift)?;
+        Ok(leeway)
     }
 
     pub fn search(&self) -> PyResult<Search> {

@@ -28,6 +28,7 @@ impl PyModel {
         let request = Keywords::read(keywords, |keywords| {
             let mut request = FitRequest::new(keywords.input()?);
             request.learning = keywords.learning()?;
+            keywords.set("no_cases", &mut request.no_cases)?;
             request.policy = keywords.policy()?;
             Ok(request)
         })?;
@@ -68,8 +69,10 @@ impl PyModel {
         py: Python<'py>,
         keywords: Bound<PyDict>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let rows = Keywords::read(keywords, Keywords::data)?;
-        let predictions = run(py, |listener| jobs::probabilities(&self.0, rows, listener))?;
+        let (rows, leeway) =
+            Keywords::read(keywords, |keywords| Ok((keywords.data()?, keywords.leeway()?)))?;
+        let predictions =
+            run(py, |listener| jobs::probabilities(&self.0, rows, &leeway, listener))?;
         Ok(predictions.estimates().as_flat().to_pyarray(py))
     }
 
@@ -78,6 +81,7 @@ impl PyModel {
             let mut request = PredictRequest::new(&self.0, keywords.data()?);
             request.policy = keywords.policy()?;
             keywords.set("next", &mut request.next)?;
+            request.leeway = keywords.leeway()?;
             keywords.set("prices", &mut request.prices)?;
             keywords.set("keep", &mut request.keep)?;
             keywords.set("brief", &mut request.brief)?;
@@ -86,11 +90,13 @@ impl PyModel {
         run(py, |listener| Frame::new(jobs::predict(request, listener)?))
     }
 
-    /// The explanation of the first row, in words and as facts.
+    /// The explanation of one row, in words and as facts.
     fn explain(&self, py: Python, keywords: Bound<PyDict>) -> PyResult<(String, Frame)> {
         let request = Keywords::read(keywords, |keywords| {
             let mut request = ExplainRequest::new(&self.0, keywords.data()?, 0);
+            keywords.set("row", &mut request.row)?;
             request.policy = keywords.policy()?;
+            request.leeway = keywords.leeway()?;
             keywords.set("prices", &mut request.prices)?;
             Ok(request)
         })?;
@@ -102,10 +108,11 @@ impl PyModel {
 
     /// `decision` has one column, with the class of each row.
     fn cost(&self, py: Python, decision: &PyTable, keywords: Bound<PyDict>) -> PyResult<f64> {
-        let (rows, policy) =
-            Keywords::read(keywords, |keywords| Ok((keywords.data()?, keywords.policy()?)))?;
+        let (rows, leeway, policy) = Keywords::read(keywords, |keywords| {
+            Ok((keywords.data()?, keywords.leeway()?, keywords.policy()?))
+        })?;
         let decision = Keywords::need("a decision", decision.0.columns().first().cloned())?;
-        run(py, |listener| jobs::cost(&self.0, rows, decision, &policy, listener))
+        run(py, |listener| jobs::cost(&self.0, rows, decision, &leeway, &policy, listener))
     }
 
     fn report(&self, py: Python, keywords: Bound<PyDict>) -> PyResult<String> {

@@ -78,6 +78,7 @@ impl PyRulebook {
             };
             let mut request = QueryRequest::new(self.0.clone(), question);
             request.policy = keywords.policy()?;
+            request.leeway = keywords.leeway()?;
             keywords.set("keep", &mut request.keep)?;
             Ok(request)
         })?;
@@ -101,6 +102,7 @@ pub fn describe(py: Python, keywords: Bound<PyDict>) -> PyResult<Frame> {
         keywords.set("list_rows", &mut request.list_rows)?;
         keywords.set("unstructured", &mut request.unstructured)?;
         request.apply = keywords.source("apply")?;
+        request.leeway = keywords.leeway()?;
         keywords.set("keep", &mut request.keep)?;
         Ok(request)
     })?;

@@ -69,6 +69,7 @@ pub fn regions(py: Python, keywords: Bound<PyDict>) -> PyResult<(Frame, Option<f
         request.crisp = keywords.choice("crisp")?;
         request.division = keywords.choice("division")?.unwrap_or_default();
         request.membership = keywords.take("membership")?;
+        request.leeway = keywords.leeway()?;
         request.queries = keywords.source("queries")?;
         request.matrix = keywords.source("matrix")?;
         keywords.set("keep", &mut request.keep)?;

@@ -148,3 +148,30 @@ def test_groups_and_weights_are_routed_and_equal_the_columns(cars):
     rows = run["indices"]["train"][0]
     alone = ThreeWayClassifier().fit(X.iloc[rows], y.iloc[rows], groups=makers.iloc[rows])
     np.testing.assert_array_equal(run["estimator"][0].predict_proba(X), alone.predict_proba(X))
+
+
+def test_a_model_of_the_command_line_reads_a_frame_like_its_file(command, tmp_path):
+    rng = np.random.default_rng(0)
+    flag, level = rng.random(300) < 0.5, rng.integers(0, 6, 300)
+    known = pd.DataFrame({"flag": np.where(flag, "TRUE", "FALSE"), "level": level})
+    known["y"] = np.where(flag & (level != 2), 10, 2)
+    known.to_csv(tmp_path / "t.csv", index=False)
+    command("fit", tmp_path / "t.csv", "--missing", "0", "-o", tmp_path / "m")
+    printed = command("predict", tmp_path / "m", tmp_path / "t.csv", "--class", "10").frame
+
+    model = ThreeWayClassifier.load(tmp_path / "m", positive=10)
+    frame = pd.read_csv(tmp_path / "t.csv")
+    assert list(model.classes_) == [2, 10]
+    np.testing.assert_allclose(model.predict_proba(frame)[:, 1], printed.probability)
+    assert list(model.decide(frame).action) == list(printed.action)
+
+
+def test_pending_columns_may_be_absent_and_a_shift_is_refused(model, cars):
+    without = ThreeWayClassifier(ignore=["displacement"]).fit(cars.iloc[:, :-1], cars.origin)
+    waiting = model.decide(cars.drop(columns="displacement"), pending=["displacement"])
+    pd.testing.assert_frame_equal(waiting, without.decide(cars))
+    litres = cars.assign(displacement=cars.displacement / 61)
+    with pytest.raises(TrisectError, match="displacement.*allow_shift"):
+        model.decide(litres)
+    with pytest.warns(trisect.TrisectWarning, match="displacement"):
+        assert len(model.decide(litres, allow_shift=True)) == len(cars)

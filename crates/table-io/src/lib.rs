@@ -22,6 +22,7 @@ mod cells;
 mod error;
 mod formats;
 mod grid;
+mod habits;
 mod layout;
 pub mod limits;
 mod names;
@@ -31,6 +32,7 @@ mod summary;
 
 pub use cells::{Reading, Want};
 pub use error::Error;
+pub use habits::Habits;
 pub use names::match_names;
 pub use options::{DateOrder, Mark, Options, Separator};
 pub use sheet::Sheet;

@@ -20,6 +20,8 @@ pub struct Options {
     pub dates: Option<DateOrder>,
     /// Keep labels apart that differ only in letter case.
     pub keep_case: bool,
+    /// How an earlier table of this kind was read.
+    pub habits: crate::Habits,
 }
 
 /// What stands between the cells of a row.
@@ -52,7 +54,8 @@ impl Separator {
 }
 
 /// A decimal mark. The other one may then separate thousands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Mark {
     /// 1,234.5
     Point,
@@ -61,7 +64,8 @@ pub enum Mark {
 }
 
 /// Which comes first in a date that does not start with its year.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DateOrder {
     /// 31/12/2020
     DayFirst,

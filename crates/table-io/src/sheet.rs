@@ -20,6 +20,8 @@ pub struct Sheet {
     /// The cells, if they came with types. The grid is then empty.
     pub(crate) typed: Option<Table>,
     pub(crate) separator: Option<Separator>,
+    /// Unless it is one of Unicode's.
+    pub(crate) encoding: Option<&'static str>,
     /// Each column's type, if the format declares them.
     pub(crate) declared: Vec<Declared>,
     names: Vec<String>,
@@ -85,8 +87,11 @@ impl Sheet {
         Self { names, typed: Some(table), ..Self::empty(name, options) }
     }
 
-    fn empty(name: &str, options: Options) -> Self {
+    fn empty(name: &str, mut options: Options) -> Self {
+        options.missing = options.missing.or_else(|| options.habits.missing.clone());
+        options.keep_case |= options.habits.keep_case;
         Self {
+            encoding: None,
             file: name.to_owned(),
             options,
             grid: Grid::default(),
@@ -104,7 +109,10 @@ impl Sheet {
         if xlsx::is_zip(&bytes) {
             self.grid = xlsx::read(&bytes, self.options.sheet.as_deref(), &mut self.notes)?;
         } else {
-            let text = decode(bytes)?;
+            let (text, encoding) = decode(bytes, self.options.habits.encoding.as_deref())?;
+            // UTF-16 announces itself, and so needs no remembering.
+            self.encoding =
+                (encoding.output_encoding() != encoding_rs::UTF_8).then(|| encoding.name());
             if text.len() > limits::FILE_BYTES {
                 return Err(too_large());
             }

@@ -60,6 +60,14 @@ pub enum Error {
     InFile { file: String, cause: Box<Error> },
     #[error("{}{}", .0, remedy(.0))]
     Evidence(evidence_model::Error),
+    #[error("{0}; check its unit and scale, or give --allow-shift")]
+    Shift(evidence_model::Shift),
+    #[error("the labels {} are no known class, which are {}; correct them, or leave those rows out", crate::words::list(.found), crate::words::list(.known))]
+    UnknownClasses { found: Vec<String>, known: Vec<String> },
+    #[error(
+        "no held-out cases were like these rows, so --max-error can promise nothing; give --costs, or fit without the pending or shifted columns"
+    )]
+    BudgetWithdrawn,
     #[error(transparent)]
     Reading(#[from] table_io::Error),
     #[error(transparent)]

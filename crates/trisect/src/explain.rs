@@ -10,7 +10,7 @@ use trisect_progress::Observer;
 
 use crate::listing::FieldKind::{Number, Text};
 use crate::listing::Listing;
-use crate::model::Model;
+use crate::model::{Forecast, Model};
 use crate::next::suggest;
 use crate::rules::{ACCURACY, Spelled};
 use crate::words::percent;
@@ -147,12 +147,26 @@ impl Explanation {
             return Err(Error::Mismatch);
         }
         let table = table.take(&[row])?;
-        let predictions = model.predict(&table, observer)?;
-        let class = decider.headline(&predictions, 0);
+        let forecast = model.forecast(&table, &[], &[], false, observer)?;
+        Self::of_forecast(model, &table, &forecast, decider, prices, observer)
+    }
+
+    /// For a table of one row.
+    pub(crate) fn of_forecast(
+        model: &Model,
+        table: &Table,
+        forecast: &Forecast,
+        decider: &Decider,
+        prices: &[(String, f64)],
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let predictions = &forecast.predictions;
+        let deciding = forecast.reduced.first().map_or(model, |(reduced, _)| reduced);
+        let class = decider.headline(predictions, 0);
         let name = &model.classes()[class];
         let rule = decider.rule(class);
         let probability = predictions.probabilities(0)[class];
-        let verdict = decider.decide(&predictions, 0, class);
+        let verdict = decider.decide(predictions, 0, class);
 
         let mut facts = Vec::new();
         if let Some(losses) = rule.losses() {
@@ -165,8 +179,7 @@ impl Explanation {
                     mark,
                 ));
             }
-            let next =
-                suggest(model, &table, &predictions, &decider.about(class), prices, observer)?;
+            let next = suggest(model, table, predictions, &decider.about(class), prices, observer)?;
             if let Some(next) = &next[0] {
                 facts.push(Fact::new(
                     Section::Next,
@@ -177,12 +190,15 @@ impl Explanation {
             }
         }
         let mut summary = state_verdict(verdict, name, probability, rule);
-        if verdict.reason != Reason::Doubt(&Doubt::Blank) {
-            let attribution = model.evidence().attribution(&table, 0, class)?;
+        if !matches!(verdict.reason, Reason::Doubt(Doubt::Blank | Doubt::Pending(_))) {
+            let attribution = deciding.evidence().attribution(table, 0, class)?;
             facts.extend(attribution_facts(&attribution, model.classes(), class));
-            facts.extend(matching_rules(model, &table, observer)?);
+            if model.evidence().kept() > 0 {
+                facts.extend(matching_rules(model, table, observer)?);
+            }
             summary += &name_cells("For it", strongest(&attribution.pushes, 1.0));
             summary += &name_cells("Against it", strongest(&attribution.pushes, -1.0));
+            summary += &name_telling_gaps(deciding, &attribution.pushes);
         }
         let names = model.evidence().attributes().iter().map(|attribute| attribute.name());
         let missing =
@@ -245,6 +261,18 @@ fn spell(push: &Push) -> String {
 fn strongest(pushes: &[Push], sign: f64) -> Vec<String> {
     let moves = |push: &&Push| sign * push.change >= LEAST_NAMED_PUSH && !push.cell.is_empty();
     pushes.iter().filter(moves).take(NAMED_CELLS).map(spell).collect()
+}
+
+/// The gaps that moved the probability because the known cases have them too.
+fn name_telling_gaps(model: &Model, pushes: &[Push]) -> String {
+    let attributes = model.evidence().attributes();
+    let tells = |push: &&Push| {
+        push.cell.is_empty()
+            && push.change.abs() >= LEAST_NAMED_PUSH
+            && attributes.iter().any(|own| own.name() == push.attribute && own.knows_gaps())
+    };
+    let gaps = pushes.iter().filter(tells).take(NAMED_CELLS).map(|push| push.attribute.clone());
+    name_cells("Gaps taken as evidence, unless you name them in --pending", gaps.collect())
 }
 
 fn name_cells(label: &str, cells: Vec<String>) -> String {

@@ -44,13 +44,13 @@ mod words;
 
 pub use dtrs_model::{Action, Division, Losses, Order, Thresholds};
 pub use evidence_model::{
-    Bandwidth, Cases, Doubt, Leak, MAX_CATEGORIES, MAX_CLASSES, Repeats, Roles, Structure,
+    Bandwidth, Cases, Doubt, Leak, MAX_CATEGORIES, MAX_CLASSES, Repeats, Roles, Shift, Structure,
     labels_among,
 };
 pub use grey_lattice::Scale;
 pub use irv_table::{Column, Interval, Table, Unit};
 pub use structured_approx::{Empty, Measure};
-pub use table_io::{DateOrder, Mark, Options, Separator};
+pub use table_io::{DateOrder, Habits, Mark, Options, Separator};
 pub use trisect_progress::{Cancelled, Observer, Silent};
 
 pub use crate::choice::{Choice, Named};

@@ -76,7 +76,7 @@ pub fn suggest(
     };
     let valuer = Valuer {
         model,
-        what_if: model.evidence().what_if(table)?,
+        what_if: model.evidence().what_if(table, &predictions.pending)?,
         predictions,
         stakes: decider.classes().iter().map(stake).collect::<Result<_, Error>>()?,
         prices: price_list(model, prices)?,
@@ -136,18 +136,35 @@ impl Valuer<'_> {
             if gaps.len() == 1 { chosen.extend(gaps) } else { rivals.extend(gaps) }
         }
         self.what_if.try_out(&mut rivals, Effort::Rough)?;
+        self.reconcile(&mut rivals);
         for gaps in rivals.chunk_by(|a, b| a.row == b.row) {
-            let net = gaps.iter().map(|gap| (self.prospect(gap) - self.prices[gap.attribute], gap));
-            chosen.extend(net.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, gap)| gap.clone()));
+            // The cell that is best when all are free stays in, so that a price below its saving
+            // cannot make the advice vanish.
+            let best = |price_share: f64| {
+                let net = |gap: &Gap| self.prospect(gap) - price_share * self.prices[gap.attribute];
+                (0..gaps.len()).rev().max_by(|&a, &b| net(&gaps[a]).total_cmp(&net(&gaps[b])))
+            };
+            let mut places = Vec::from_iter([0.0, 1.0].into_iter().filter_map(best));
+            places.dedup();
+            chosen.extend(places.into_iter().map(|place| gaps[place].clone()));
         }
         self.what_if.try_out(&mut chosen, Effort::Full)?;
+        self.reconcile(&mut chosen);
 
-        let mut suggestions = vec![None; rows.len()];
+        let mut suggestions: Vec<Option<Suggestion>> = vec![None; rows.len()];
+        let net = |own: &Option<Suggestion>| own.as_ref().map_or(0.0, |own| own.saving - own.price);
         for gap in chosen {
-            let place = gap.row - rows.start;
-            suggestions[place] = self.suggestion(gap);
+            let best = &mut suggestions[gap.row - rows.start];
+            let own = self.suggestion(gap);
+            if net(&own) > net(best) {
+                *best = own;
+            }
         }
         Ok(suggestions)
+    }
+
+    fn reconcile(&self, gaps: &mut [Gap]) {
+        gaps.iter_mut().for_each(|gap| gap.reconcile(self.predictions.probabilities(gap.row)));
     }
 
     /// The gaps of a row that matter most and could be worth their price.

@@ -101,7 +101,7 @@ impl Assessment {
     ) -> Result<Self, Error> {
         let cases = &*cases.with_repeats_found(observer)?;
         let model = Model::fit(cases, method, observer)?;
-        let mut assessment = Self::new(&model, cases, observer)?;
+        let mut assessment = Self::new(&model, Some(cases), observer)?;
         let folds = FOLDS.min(cases.splitter(0).most_folds());
         let is_timed = cases.structure().times.is_some();
         // With times, the model has already been judged by refits.
@@ -136,21 +136,21 @@ impl Assessment {
     ///
     /// [`Error::Rules`] if the observer cancels the search for rules.
     pub fn of_model(model: &Model, observer: &dyn Observer) -> Result<Self, Error> {
+        if model.evidence().kept() == 0 {
+            return Self::new(model, None, observer);
+        }
         let cases = model.evidence().cases()?;
         let cases = &*cases.with_repeats_found(observer)?;
         let try_out =
-            |cases: &Cases| Ok(Trial::of_model(&Model::fit(cases, &Method::default(), observer)?));
+            |cases: &Cases| Ok(Trial::of_model(&Model::fit(cases, &model.method(), observer)?));
         let leaks = Leaks::new(model.evidence().leaks(), cases, try_out)?;
-        Ok(Self { leaks, ..Self::new(model, cases, observer)? })
+        Ok(Self { leaks, ..Self::new(model, Some(cases), observer)? })
     }
 
-    fn new(model: &Model, cases: &Cases, observer: &dyn Observer) -> Result<Self, Error> {
-        let table = cases.attributes();
+    fn new(model: &Model, cases: Option<&Cases>, observer: &dyn Observer) -> Result<Self, Error> {
         let evidence = model.evidence();
         let trial = Trial::of_model(model);
-        let gaps = table.columns().iter().map(|column| {
-            (column.name().to_owned(), column.missing() as f64 / table.rows() as f64)
-        });
+        let gaps = evidence.attributes().iter().map(|own| (own.name().to_owned(), own.gap_share()));
         let mut missing: Vec<_> = gaps.collect();
         missing.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(Self {
@@ -167,7 +167,7 @@ impl Assessment {
                 .map(|(name, share)| (name.to_owned(), share))
                 .collect(),
             missing,
-            rules: match nameless(cases) {
+            rules: match cases.and_then(nameless) {
                 Some(cases) => {
                     strongest_rules(&Mined::at_a_glance(&cases, observer)?, model.classes().len())
                 }

@@ -249,3 +249,27 @@ fn the_budget_holds_for_a_fitted_model() {
     println!("{} of 30 fits made the promise, and {broken} broke it", errors.len());
     assert!(errors.len() >= 10 && broken <= 3);
 }
+
+#[test]
+fn the_outcomes_of_a_suggestion_average_to_the_present_probability() {
+    let cases = open(fixture("cars.csv"));
+    let model = Model::fit(&cases, &Method::default(), &Silent).unwrap();
+    let decider =
+        Decider::new(cases.classes().to_vec(), vec![2], vec![Rule::default(); 3]).unwrap();
+    let table = hide(cases.attributes(), |row, column| (row + column) % 3 == 0);
+    for pending in [vec![], vec!["displacement".to_owned(), "mpg".to_owned()]] {
+        let predictions = model.predict_pending(&table, &pending, &Silent).unwrap();
+        let all = suggest(&model, &table, &predictions, &decider, &[], &Silent).unwrap();
+        assert!(all.iter().flatten().count() > 50);
+        for (row, next) in
+            all.iter().enumerate().filter_map(|(row, next)| Some((row, next.as_ref()?)))
+        {
+            let now = predictions.probabilities(row)[2];
+            let mean: f64 =
+                next.values.iter().map(|(_, own)| own.chance * own.probabilities[2]).sum();
+            let action = decider.decide(&predictions, row, 2).action;
+            assert!((mean - now).abs() < 1e-9);
+            assert!(next.saving <= decider.rule(2).losses().unwrap().risk(action, now) + 1e-9);
+        }
+    }
+}

@@ -83,9 +83,8 @@ fn a_row_without_evidence_is_deferred_whatever_the_base_rate() {
         assert_eq!(reasons[..2], [Reason::Likely; 2]);
         assert!(matches!(reasons[2], Reason::Doubt(Doubt::Unseen(cell)) if cell.text == "pilot"));
         assert_eq!(reasons[3], Reason::Doubt(&Doubt::Blank));
-        assert!(
-            matches!(reasons[4], Reason::Doubt(Doubt::Far(Some(cell))) if cell.column == "age")
-        );
+        // The age is absurd, but tells nothing.
+        assert_eq!(reasons[4], Reason::Likely);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Groups of flags that several verbs share, each with its way to the library's options.
 
+mod leeway;
 mod method;
 mod policy;
 mod sampling;
@@ -10,6 +11,7 @@ use anyhow::{Result, anyhow};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use trisect::{Choice, Interval, Named};
 
+pub use self::leeway::LeewayFlags;
 pub use self::method::MethodFlags;
 pub use self::policy::{BudgetFlags, PolicyFlags, PriceFlags};
 pub use self::sampling::SamplingFlags;

@@ -6,7 +6,7 @@ use trisect::jobs::{DescribeRequest, ScoreKind, describe};
 use trisect::{Empty, Measure};
 
 use crate::console::Console;
-use crate::flags::{SamplingFlags, SearchFlags, TableFlags, choice};
+use crate::flags::{LeewayFlags, SamplingFlags, SearchFlags, TableFlags, choice};
 use crate::output::OutputFlags;
 
 /// Describe one class by the conditions that accept it and those that reject it
@@ -63,6 +63,8 @@ pub struct Describe {
     sampling: SamplingFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    leeway: LeewayFlags,
 }
 
 impl Describe {
@@ -81,6 +83,7 @@ impl Describe {
         request.unstructured = self.unstructured;
         request.keep = self.keep;
         request.search = self.search.search();
+        request.leeway = self.leeway.into();
         request.apply = self.table.other(self.apply.as_deref())?;
         request.brief = output.is_brief();
         output.list(describe(request, console)?, console)

@@ -3,7 +3,7 @@ use clap::Args;
 use trisect::jobs::{ExplainRequest, explain};
 
 use crate::console::Console;
-use crate::flags::{BudgetFlags, NewRowFlags, PriceFlags};
+use crate::flags::{BudgetFlags, LeewayFlags, NewRowFlags, PriceFlags};
 use crate::output::OutputFlags;
 
 /// Say why one row got its action, and what would settle it
@@ -24,6 +24,8 @@ pub struct Explain {
     new: NewRowFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    leeway: LeewayFlags,
 }
 
 impl Explain {
@@ -33,6 +35,7 @@ impl Explain {
         let model = self.new.model()?;
         let mut request = ExplainRequest::new(&model, self.new.rows()?, self.row as usize - 1);
         request.policy = self.deciding.policy()?;
+        request.leeway = self.leeway.into();
         request.prices = self.prices.prices;
         let explanation = explain(request, console)?;
         if output.is_brief() {

@@ -11,13 +11,17 @@ use crate::output::Destination;
 /// Learn a model from rows whose decisions are known
 ///
 /// It needs no settings, and says which attributes matter and what cost to expect. Costs serve
-/// only that estimate: predict takes its own. The model file holds up to 20,000 of the rows.
+/// only that estimate: predict takes its own. The model file holds up to 20,000 of the rows, and
+/// with --method paper all of them.
 #[derive(Args)]
 #[command(after_help = "Example:\n  trisect fit loans.csv -o loans.model")]
 pub struct Fit {
     /// The model file to write
     #[arg(long, short, value_name = "MODEL")]
     output: PathBuf,
+    /// Keep no row of the table in the model, and do without the parts that need them
+    #[arg(long)]
+    no_cases: bool,
     #[command(flatten)]
     method: MethodFlags,
     #[command(flatten)]
@@ -35,13 +39,14 @@ impl Fit {
         let mut request = FitRequest::new(self.sampling.input(&self.table)?);
         request.learning = self.method.learning();
         request.policy = self.policy.policy()?;
+        request.no_cases = self.no_cases;
         let model = fit(request, console)?;
         file.put(model.to_bytes()?)?;
-        console.remark(format!(
-            "wrote {}; it holds {} rows of your table, so guard it like the table",
-            self.output.display(),
-            model.evidence().kept()
-        ));
+        let holds = match model.evidence().kept() {
+            0 => "no row of your table, only its labels and scales".to_owned(),
+            rows => format!("{rows} rows of your table, so guard it like the table"),
+        };
+        console.remark(format!("wrote {}; it holds {holds}", self.output.display()));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@ use clap::Args;
 use trisect::jobs::{PredictRequest, predict};
 
 use crate::console::Console;
-use crate::flags::{BudgetFlags, NewRowFlags, PriceFlags};
+use crate::flags::{BudgetFlags, LeewayFlags, NewRowFlags, PriceFlags};
 use crate::output::OutputFlags;
 
 /// Decide new rows with a model
@@ -31,6 +31,8 @@ pub struct Predict {
     new: NewRowFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    leeway: LeewayFlags,
 }
 
 impl Predict {
@@ -42,6 +44,7 @@ impl Predict {
         request.policy = self.deciding.policy()?;
         request.next = self.next;
         request.prices = self.prices.prices;
+        request.leeway = self.leeway.into();
         request.keep = self.keep;
         request.brief = output.is_brief();
         output.list(predict(request, console)?, console)

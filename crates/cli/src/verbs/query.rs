@@ -8,7 +8,7 @@ use trisect::jobs::{QueryRequest, Question, RulesRequest, Search, query, ruleboo
 use trisect::rules::Rulebook;
 
 use crate::console::Console;
-use crate::flags::{PolicyFlags, RuleFlags, SamplingFlags, TableFlags};
+use crate::flags::{LeewayFlags, PolicyFlags, RuleFlags, SamplingFlags, TableFlags};
 use crate::output::OutputFlags;
 use crate::usage::usage;
 
@@ -38,6 +38,8 @@ pub struct Query {
     policy: PolicyFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    leeway: LeewayFlags,
 }
 
 impl Query {
@@ -55,6 +57,7 @@ impl Query {
         let book = open_rulebook(&self.table, &self.sampling, self.rules, console)?;
         let mut request = QueryRequest::new(Arc::new(book), question);
         request.policy = self.policy.policy()?;
+        request.leeway = self.leeway.into();
         request.keep = self.keep;
         request.brief = output.is_brief();
         output.list(query(request, console)?, console)

@@ -6,7 +6,7 @@ use trisect::jobs::{CrispKind, RegionsRequest, regions};
 use trisect::{Division, Options};
 
 use crate::console::Console;
-use crate::flags::{PolicyFlags, SamplingFlags, TableFlags, choice, source};
+use crate::flags::{LeewayFlags, PolicyFlags, SamplingFlags, TableFlags, choice, source};
 use crate::output::OutputFlags;
 
 /// Sort a table's own rows into accept, defer and reject, by the kernel paper's method
@@ -58,6 +58,8 @@ pub struct Regions {
     policy: PolicyFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    leeway: LeewayFlags,
 }
 
 impl Regions {
@@ -78,6 +80,7 @@ impl Regions {
         request.division = self.division;
         request.membership = self.membership;
         request.keep = self.keep;
+        request.leeway = self.leeway.into();
         request.queries = self.table.other(self.queries.as_deref())?;
         request.matrix = self.matrix.map(|path| source(&path, Options::default())).transpose()?;
         request.brief = output.is_brief();

@@ -19,14 +19,17 @@ fn fitted() -> Folder {
 fn predict_matches_columns_by_name_and_keeps_every_row() {
     let folder = fitted();
     let plain = folder.pipe(
-        &format!("{HEADER}\n14,8,350,165,4100,12,1972\n,,,,,,\n14,8,350,165,4e9,12,1972\n"),
+        &format!("{HEADER}\n14,8,350,165,4100,12,1972\n,,,,,,\n25,4,4e9,90,2500,15,1978\n"),
         "predict m - --class usa",
     );
     assert!(plain.out.starts_with("row,class,probability,action,reason\n"));
     assert_eq!(plain.column("action"), ["accept", "defer", "defer"]);
     assert_eq!(
         plain.column("reason")[1..],
-        ["blank: every attribute is missing", "far from every known case: weight = 4000000000"]
+        [
+            "blank: every attribute is missing",
+            "far from every known case: displacement = 4000000000"
+        ]
     );
 
     let shuffled = "Year;note;acceleration;weight;horsepower;displacement;cylinders;mpg\n1972;x;12,0;4100;165;350;8;14\n";

@@ -4,6 +4,7 @@ mod deciding;
 mod files;
 mod grey;
 mod manual;
+mod new_rows;
 mod regions;
 mod report;
 mod rules;
@@ -116,4 +117,13 @@ impl Run {
     fn numbers(&self, name: &str) -> Vec<f64> {
         self.column(name).iter().map(|cell| cell.parse().unwrap()).collect()
     }
+}
+
+/// `t.csv`, with lines from a row's number and two random numbers.
+fn with_table(header: &str, rows: usize, line: impl Fn(usize, f64, f64) -> String) -> Folder {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let lines = (0..rows).map(|row| line(row, rng.f64(), rng.f64()) + "\n");
+    let folder = Folder::new();
+    folder.write("t.csv", format!("{header}\n{}", String::from_iter(lines)));
+    folder
 }

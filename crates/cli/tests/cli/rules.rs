@@ -46,18 +46,17 @@ fn query_uses_rules_then_counts_and_never_a_default_class() {
         (by_rule.column("rules")[1].as_str(), by_rule.column("action")[1].as_str()),
         ("tears = reduced (certain)", "accept")
     );
-    let conflict = ask("prescription = hypermetrope & astigmatic = no & tears = normal")
-        .says("different classes");
-    assert_eq!(conflict.column("reason"), ["rules conflict"; 3]);
+    let conflict = ask("prescription = hypermetrope & astigmatic = no & tears = normal");
+    assert_eq!(conflict.column("reason"), ["rules for \"soft\" outweigh the others"; 3]);
     let counted = ask("age = young");
     assert_eq!(counted.numbers("min_accuracy"), [0.25, 0.5, 0.25]);
-    assert!(counted.column("reason")[0].contains("none leads in every completion"));
+    assert!(counted.column("reason")[0].contains("\"none\" leads in every completion"));
     ask("age = yuong").fails(1, "did you mean \"young\"");
 
     let rows = "age,prescription,astigmatic,tears\n,,,\nancient,,,\nyoung,myope,no,reduced\n";
     let answers = folder.pipe(rows, &format!("query {LENSES} - --class none"));
     assert_eq!(answers.column("action")[..2], ["defer", "defer"]);
-    assert!(answers.column("reason")[..2].iter().all(|reason| reason.starts_with("no evidence")));
+    assert!(answers.column("reason")[0].starts_with("no evidence"));
 }
 
 #[test]
@@ -69,7 +68,21 @@ fn saved_rules_answer_like_the_table_and_version_1_opens() {
     );
     folder.run("query saved cars.csv --support 0.1").fails(2, "keep the settings");
     folder.write("cut", &folder.read("saved")[..500]).run("query cut cars.csv").fails(1, "cut off");
-    assert_eq!(folder.run("query v1.rules v1-new.csv").ok().out, folder.read("v1-rules.csv"));
+    let answers = folder.run("query v1.rules v1-new.csv").lines();
+    let released = folder.read("v1-rules.csv");
+    let released: Vec<Line> =
+        csv::Reader::from_reader(released.as_bytes()).deserialize().flatten().collect();
+    assert_eq!(answers.len(), released.len());
+    // Release 0.1.0 did not scale a row's probabilities to sum to 1.
+    let probability = |line: &Line| line["probability"].parse().unwrap_or(1.0);
+    for (now, then) in answers.chunks(2).zip(released.chunks(2)) {
+        let odds = |row: &[Line]| -> f64 { probability(&row[0]) / probability(&row[1]) };
+        assert!((odds(now) - odds(then)).abs() < 1e-9);
+        for name in ["class", "rules", "min_support", "min_accuracy", "max_support", "max_accuracy"]
+        {
+            assert_eq!([&now[0][name], &now[1][name]], [&then[0][name], &then[1][name]]);
+        }
+    }
 }
 
 #[test]

@@ -1,17 +1,6 @@
 //! Groups, times, weights and repeats, through the verbs.
 
-use fastrand::Rng;
-
-use crate::Folder;
-
-/// `t.csv`, with lines from a row's number and two random numbers.
-fn with_table(header: &str, rows: usize, line: impl Fn(usize, f64, f64) -> String) -> Folder {
-    let mut rng = Rng::with_seed(0);
-    let lines = (0..rows).map(|row| line(row, rng.f64(), rng.f64()) + "\n");
-    let folder = Folder::new();
-    folder.write("t.csv", format!("{header}\n{}", String::from_iter(lines)));
-    folder
-}
+use crate::with_table;
 
 #[test]
 fn copies_of_noise_fool_no_verb_unless_they_are_declared_independent() {

@@ -24,7 +24,7 @@ pub struct Cases {
     pub(crate) trusted: Vec<String>,
     /// The identifier whose values repeat, and so name subjects.
     pub(crate) subject_ids: Option<Column>,
-    origins: Vec<usize>,
+    pub(crate) origins: Vec<usize>,
     pub(crate) structure: Structure,
     /// What was found, once repeats have been looked for.
     pub(crate) repeats: Option<Repeats>,

@@ -164,6 +164,10 @@ impl Learner for ForestSettings {
         check_range("smoothing", self.smoothing.into(), [1e-6, 1.0])
     }
 
+    fn needs_cases(&self) -> bool {
+        true
+    }
+
     fn learn<'a>(
         &self,
         training: &'a Training,

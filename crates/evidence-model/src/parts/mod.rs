@@ -59,6 +59,11 @@ pub trait Learner: Debug + Send + Sync {
         false
     }
 
+    /// Whether its evidence is known cases, which the model must then hold.
+    fn needs_cases(&self) -> bool {
+        false
+    }
+
     /// Learns, holding out only what `training.hold_outs` says to.
     fn learn<'a>(
         &self,

@@ -74,6 +74,10 @@ impl Learner for NeighbourSettings {
         true
     }
 
+    fn needs_cases(&self) -> bool {
+        true
+    }
+
     fn learn<'a>(
         &self,
         training: &'a Training,

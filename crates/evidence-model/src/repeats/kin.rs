@@ -22,6 +22,9 @@ const REWEIGHINGS: usize = 2;
 /// One stranger in so many comes within reach.
 const STRANGERS_PER_MISTAKE: usize = 200;
 
+/// The nearest strangers may have been joined into one subject, so the reach is cut to this share.
+const SAFETY: f32 = 0.4;
+
 /// The parts always keep this share of the say.
 const LEAST_DOUBT: f64 = 0.02;
 
@@ -66,7 +69,9 @@ impl Kin {
         let mut strangers =
             Vec::from_iter(nearest(&index, true).iter().map(|(_, other)| other.distance));
         strangers.sort_unstable_by(f32::total_cmp);
-        let reach = strangers.get(strangers.len() / STRANGERS_PER_MISTAKE).copied().unwrap_or(0.0);
+        let reach = strangers
+            .get(strangers.len() / STRANGERS_PER_MISTAKE)
+            .map_or(0.0, |reach| SAFETY * reach);
         let mut within = nearest(&index, false);
         within.retain(|(_, other)| other.distance < reach);
         let differing =

@@ -45,6 +45,8 @@ pub struct Repeats {
     pub near_copies: usize,
     /// The subjects that the rows with a class make up.
     pub subjects: usize,
+    /// Whether near-copies are all that joins them, so that the rows alone can show it again.
+    pub(crate) can_be_found_again: bool,
 }
 
 impl Repeats {
@@ -99,6 +101,7 @@ impl Cases {
             }
         }
 
+        found.can_be_found_again = named.is_none() && found.near_copies > 0;
         let mut cases = self.clone();
         if found.copies + found.near_copies > 0 {
             named.iter().for_each(|named| alike.join_groups(named));

@@ -63,6 +63,11 @@ const GAPS_SUFFICE: f64 = 0.85;
 const KINK_SHARPNESS: f64 = 2.0;
 const LEAST_KINK: f64 = 0.04;
 
+/// The agreement beyond chance must also fade so many times as much before the middling neighbours as
+/// after them. This share of it is noise.
+const FADING: f64 = 1.7;
+const NOISE: f64 = 0.1;
+
 /// The standard errors by which the classes must agree more.
 const LEAST_Z: f64 = 4.0;
 
@@ -303,7 +308,15 @@ impl Mark {
         if has_gaps && gapped as f64 >= GAPS_SUFFICE * judged.len() as f64 {
             return Some(Self { longest: 0.0 });
         }
-        let kinked = sets.iter().filter(|(set, proof)| has_kink(set, labels, *proof));
+        let mut rates: BTreeMap<u32, f64> = BTreeMap::new();
+        let farthest = judged.iter().map(|around| around.others[around.others.len() - 1]);
+        farthest
+            .for_each(|row| *rates.entry(labels[row]).or_default() += 1.0 / judged.len() as f64);
+        let chance = |set: &[&Surroundings]| {
+            1.0 - set.iter().filter_map(|around| rates.get(&labels[around.row])).sum::<f64>()
+                / set.len() as f64
+        };
+        let kinked = sets.iter().filter(|(set, proof)| has_kink(set, labels, *proof, chance(set)));
         let longest = kinked.map(|(set, _)| longest_link(set, labels)).reduce(f32::max);
         (has_gaps || longest.is_some()).then_some(Self { longest: longest.unwrap_or(0.0) })
     }
@@ -339,7 +352,8 @@ fn has_gaps(set: &[&Surroundings], labels: &[u32], proof: Proof) -> bool {
             && near < PLAIN_AGREEMENT * far)
 }
 
-fn has_kink(set: &[&Surroundings], labels: &[u32], proof: Proof) -> bool {
+/// `chance` is how often two unrelated rows differ in class.
+fn has_kink(set: &[&Surroundings], labels: &[u32], proof: Proof, chance: f64) -> bool {
     let between = |rings: &dyn Fn(&Surroundings) -> [std::ops::Range<usize>; 2]| {
         let pair =
             |around: &&Surroundings| rings(around).map(|ring| around.disagreement(ring, labels));
@@ -347,7 +361,11 @@ fn has_kink(set: &[&Surroundings], labels: &[u32], proof: Proof) -> bool {
     };
     let inner = between(&|around| [0..1, around.rings()[0].clone()]);
     let outer = between(&Surroundings::rings);
-    inner.near <= proof.agreement * inner.far
+    // Among many small classes the rise also flattens, as it nears chance. But what is left of the
+    // agreement then fades at a steady rate.
+    let left = |differing: f64| ((chance - differing).max(0.0) + NOISE * chance).ln();
+    left(inner.near) - left(inner.far) >= FADING * (left(outer.near) - left(outer.far))
+        && inner.near <= proof.agreement * inner.far
         && inner.far >= LEAST_KINK
         && inner.z >= LEAST_Z
         && inner.far - inner.near >= KINK_SHARPNESS * (outer.far - outer.near)

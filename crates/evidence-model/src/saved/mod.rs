@@ -12,7 +12,7 @@ use crate::attribute::{Attribute, LAST_BIN, Numeric, Scale};
 use crate::error::check_saved;
 use crate::index::{CaseIndex, Metric};
 use crate::kernel::Kernel;
-use crate::known::{KeptCases, Known};
+use crate::known::{KeptCases, Known, Provenance};
 use crate::mix::Mix;
 use crate::model::{Evidence, Member, Stack};
 use crate::numbering::Numbering;
@@ -60,6 +60,7 @@ fn save(model: &EvidenceModel) -> serde_json::Result<v2::Model> {
         name: attribute.name.clone(),
         scale: save_scale(attribute.scale.clone()),
         knows_gaps: attribute.knows_gaps,
+        gaps: attribute.gaps,
         importance: model.importance[place],
         weight: metric.weights[place],
     };
@@ -101,8 +102,10 @@ fn save(model: &EvidenceModel) -> serde_json::Result<v2::Model> {
             trust: kin.trust,
         }),
         cases: v2::Cases {
-            labels: known.cases.labels.clone(),
-            origins: known.cases.origins.clone(),
+            labels: known.cases.labels[..model.kept()].to_vec(),
+            origins: known.cases.origins[..model.kept()].to_vec(),
+            units: known.cases.units.clone(),
+            provenance: known.cases.provenance,
             weights: unless_all_one(known.cases.weights.clone()),
             values: values.map(|&value| (!value.is_nan()).then_some(value)).collect(),
         },
@@ -164,11 +167,15 @@ fn load(saved: v2::Model) -> Result<EvidenceModel, Error> {
     let attributes: Vec<Attribute> =
         saved.attributes.into_iter().map(load_attribute).collect::<Result<_, _>>()?;
 
-    let cases = load_cases(saved.cases, &attributes, classes)?;
-    check_saved((1..=cases.labels.len()).contains(&indexed), "cases")?;
     let metric = Metric { weights, mismatch, neighbours, horizon };
-    let index = CaseIndex::new(metric, &attributes, &cases.rows, indexed);
-    let known = Known { attributes, prior: saved.prior, cases, index };
+    let known = if saved.cases.provenance == Provenance::MadeUp {
+        Known::without_cases(attributes, saved.prior, metric)
+    } else {
+        let cases = load_cases(saved.cases, &attributes, classes)?;
+        check_saved((1..=cases.labels.len()).contains(&indexed), "cases")?;
+        let index = CaseIndex::new(metric, &attributes, &cases.rows, indexed);
+        Known { attributes, prior: saved.prior, cases, index }
+    };
     Ok(EvidenceModel {
         decision: saved.decision,
         classes: saved.classes,
@@ -208,7 +215,7 @@ fn load_attribute(saved: v2::Attribute) -> Result<Attribute, Error> {
             Scale::Numeric(Numeric { unit, cuts, knots, mean, spread, clip, plausible })
         }
     };
-    Ok(Attribute { name: saved.name, scale, knows_gaps: saved.knows_gaps })
+    Ok(Attribute { name: saved.name, scale, knows_gaps: saved.knows_gaps, gaps: saved.gaps })
 }
 
 fn load_cases(
@@ -216,7 +223,7 @@ fn load_cases(
     attributes: &[Attribute],
     classes: usize,
 ) -> Result<KeptCases, Error> {
-    let v2::Cases { labels, origins, weights, values } = saved;
+    let v2::Cases { labels, origins, units, provenance, weights, values } = saved;
     let weights = weights.unwrap_or_else(|| vec![1.0; labels.len()]);
     let fits =
         |(value, attribute): (&Option<f64>, &Attribute)| match (value, attribute.categories()) {
@@ -224,6 +231,7 @@ fn load_cases(
             _ => true,
         };
     let is_valid = origins.len() == labels.len()
+        && units.as_ref().is_none_or(|units| units.len() == labels.len())
         && weights.len() == labels.len()
         && weights.iter().all(|weight| weight.is_normal() && *weight > 0.0)
         && values.len() == labels.len() * attributes.len()
@@ -232,7 +240,7 @@ fn load_cases(
     check_saved(is_valid, "cases")?;
     let rows =
         Rows::new(attributes, values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect());
-    Ok(KeptCases { rows, labels, weights, origins })
+    Ok(KeptCases { rows, labels, weights, origins, units, provenance })
 }
 
 fn load_validation(

@@ -87,6 +87,12 @@ impl Model {
         let Cases { labels, origins, values, held_out } = self.cases;
         let scored = held_out.len() / self.classes.len().max(1);
         check_saved(scored <= labels.len().min(origins.len()), "cases")?;
+        let width = self.attributes.len();
+        let upgrade = |(place, attribute): (usize, Attribute)| {
+            let gaps =
+                values.iter().skip(place).step_by(width).filter(|cell| cell.is_none()).count();
+            attribute.upgrade(gaps as f64 / labels.len().max(1) as f64)
+        };
         Ok(v2::Model {
             decision: self.decision,
             numbering: (0..self.classes.len() as u32).collect(),
@@ -96,7 +102,7 @@ impl Model {
             kin: None,
             prior: self.prior,
             learned_from: self.learned_from,
-            attributes: self.attributes.into_iter().map(Attribute::upgrade).collect(),
+            attributes: self.attributes.into_iter().enumerate().map(upgrade).collect(),
             search: v2::Search {
                 cases: scored,
                 mismatch: MISMATCH,
@@ -111,14 +117,21 @@ impl Model {
                 subjects: None,
                 weights: None,
             },
-            cases: v2::Cases { labels, origins, weights: None, values },
+            cases: v2::Cases {
+                labels,
+                origins,
+                units: None,
+                provenance: crate::known::Provenance::Unexamined,
+                weights: None,
+                values,
+            },
             evidence: self.estimator.upgrade(self.sharpness)?,
         })
     }
 }
 
 impl Attribute {
-    fn upgrade(self) -> v2::Attribute {
+    fn upgrade(self, gaps: f64) -> v2::Attribute {
         let Self { name, scale, knows_gaps, importance, weight } = self;
         let scale = match scale {
             Scale::Nominal { categories } => v2::Scale::Nominal { categories },
@@ -126,7 +139,7 @@ impl Attribute {
                 v2::Scale::Numeric { dates, cuts, knots, mean, spread, clip: CLIP, plausible }
             }
         };
-        v2::Attribute { name, scale, knows_gaps, importance, weight }
+        v2::Attribute { gaps, name, scale, knows_gaps, importance, weight }
     }
 }
 

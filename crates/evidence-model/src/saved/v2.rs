@@ -28,6 +28,8 @@ pub(super) struct Attribute {
     pub name: String,
     pub scale: Scale,
     pub knows_gaps: bool,
+    /// The share of the known cases that lack it.
+    pub gaps: f64,
     pub importance: f64,
     /// In the distance between rows.
     pub weight: f32,
@@ -74,6 +76,10 @@ pub(super) struct Kin {
 pub(super) struct Cases {
     pub labels: Vec<u32>,
     pub origins: Vec<usize>,
+    /// Null if each row was held out alone.
+    pub units: Option<Vec<u32>>,
+    /// Made-up cases are not saved, and every list is then empty.
+    pub provenance: crate::known::Provenance,
     /// Null if all are 1.
     pub weights: Option<Vec<f32>>,
     /// Row by row: numbers, places among the categories, and null.

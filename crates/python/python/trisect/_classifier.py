@@ -20,7 +20,7 @@ from ._options import Costs, request
 from ._results import to_frame
 
 DECIDING = ("costs", "costs_file", "alpha", "beta", "max_error", "positive", "order")
-LEARNING = ("method", "delta", "parts", "ignore", "nominal", "numeric", "independent")
+LEARNING = ("method", "delta", "parts", "ignore", "nominal", "numeric", "independent", "no_cases")
 SAMPLING = ("group", "time", "weight")
 
 
@@ -92,6 +92,13 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         Columns of `X` that hold each row's subject, its time and its weight, and are no evidence.
     independent : bool
         Equal or similar rows are separate cases: do not look for repeats.
+    no_cases : bool
+        Keep no row of `X` in the model.
+    pending : sequence of str
+        Columns of new rows in which a gap is not measured yet, and so is no evidence. Like
+        `allow_shift`, it needs no other fit, and `decide` and `explain` take it too.
+    allow_shift : bool
+        Decide although a column of the new rows is plainly unlike the known one.
 
     Attributes
     ----------
@@ -124,6 +131,9 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         time: str | None = None,
         weight: str | None = None,
         independent: bool = False,
+        no_cases: bool = False,
+        pending: Sequence[str] = (),
+        allow_shift: bool = False,
     ) -> None:
         self.costs = costs
         self.costs_file = costs_file
@@ -144,6 +154,9 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         self.time = time
         self.weight = weight
         self.independent = independent
+        self.no_cases = no_cases
+        self.pending = pending
+        self.allow_shift = allow_shift
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle from an earlier release lacks the parameters that came later."""
@@ -212,10 +225,21 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         confidence = None if self.max_error is None else self.confidence
         return request(data=table, confidence=confidence, **deciding, **others)
 
+    def _leeway(
+        self, pending: Sequence[str] | None = None, allow_shift: bool | None = None
+    ) -> dict[str, Any]:
+        """What is said about new rows, for one call or else for all."""
+        return {
+            "pending": self.pending if pending is None else pending,
+            "allow_shift": self.allow_shift if allow_shift is None else allow_shift,
+        }
+
     def predict_proba(self, X: Data) -> np.ndarray:
         """Each row's probability of each of `classes_`."""
-        keywords = request(data=self._table(X))
-        return self._model.probabilities(keywords).reshape(-1, len(self.classes_))
+        keywords = request(data=self._table(X), **self._leeway())
+        places = {name: place for place, name in enumerate(self._model.classes)}
+        probabilities = self._model.probabilities(keywords).reshape(-1, len(places))
+        return probabilities[:, [places[label(value)] for value in self.classes_]]
 
     def predict(self, X: Data) -> np.ndarray:
         """Each row's likeliest class, even where `decide` would defer."""
@@ -230,6 +254,8 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         next: bool = False,
         prices: Mapping[str, float] | None = None,
         keep: Sequence[str] = (),
+        pending: Sequence[str] | None = None,
+        allow_shift: bool | None = None,
     ) -> pd.DataFrame:
         """The class, probability, action and reason of each row, under the index of `X`.
 
@@ -238,11 +264,18 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         any `prices` of the columns. The columns in `keep` are copied to the result.
         """
         options = {"next": bool(next or prices), "prices": prices, "keep": keep}
+        options |= self._leeway(pending, allow_shift)
         keywords = self._request(self._table(X, keep), brief=not all_classes, **options)
         return to_frame(self._model.predict(keywords), X, self.classes_, keep)
 
     def explain(
-        self, X: Data, row: int = 0, *, prices: Mapping[str, float] | None = None
+        self,
+        X: Data,
+        row: int = 0,
+        *,
+        prices: Mapping[str, float] | None = None,
+        pending: Sequence[str] | None = None,
+        allow_shift: bool | None = None,
     ) -> Explanation:
         """Why the row at this position got its action, and what would settle it.
 
@@ -250,13 +283,13 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         """
         if not (isinstance(row, int | np.integer) and 0 <= row < len(X)):
             raise _core.TrisectError(f"there is no position {row!r} among {len(X)} rows")
-        table = self._table(X.iloc[row : row + 1] if hasattr(X, "iloc") else X[row : row + 1])
-        text, facts = self._model.explain(self._request(table, prices=prices))
+        options = {"row": int(row), "prices": prices} | self._leeway(pending, allow_shift)
+        text, facts = self._model.explain(self._request(self._table(X), **options))
         return Explanation(text, to_frame(facts))
 
     def cost(self, X: Data, y: Any) -> float:
         """The mean cost per row and class of what `decide` does with rows whose classes are `y`."""
-        keywords = self._request(self._table(X))
+        keywords = self._request(self._table(X), **self._leeway())
         return self._model.cost(_core.Table([("y", cells(column_or_1d(y), True))]), keywords)
 
     def report(self, path: File | None = None, *, title: str = "the known cases") -> str:
@@ -268,7 +301,7 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
         return page
 
     def save(self, path: File) -> None:
-        """Writes the command line's model file, which holds up to 20,000 of the known cases.
+        """Writes the command line's model file, which holds known cases unless `no_cases`.
 
         It holds what was learned, and not how to decide. A pickle holds both.
         """
@@ -279,14 +312,14 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
     def load(cls, path: File, **params: Any) -> ThreeWayClassifier:
         """Reads a model file, which holds no costs or thresholds: `params` say how to decide.
 
-        Classes that spell whole numbers or booleans become those, and others are strings.
+        Classes that spell numbers or booleans become those, in their order. Others are strings.
         """
         model = _core.Model(Path(path).read_bytes())
         names = model.attributes
         self = cls(**params)
         self.n_features_in_ = len(names)
         self.feature_names_in_ = np.array(names, dtype=object)
-        self._adopt(model, unlabel(model.classes), names)
+        self._adopt(model, np.sort(unlabel(model.classes)), names)
         return self
 
 

@@ -49,11 +49,14 @@ def label(value: object) -> str:
 
 
 def unlabel(texts: Sequence[str]) -> np.ndarray:
-    """Categories as the whole numbers or booleans that they spell, if all of them do."""
+    """Categories as the numbers or booleans that they spell, if all of them do."""
     if set(texts) <= {"False", "True"}:
         return np.array([text == "True" for text in texts])
-    are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in texts)
-    return np.array([*map(int, texts)] if are_whole else texts)
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in texts):
+        return np.array([*map(int, texts)])
+    numbers = pd.to_numeric(np.array(texts, dtype=object), errors="coerce").astype(float)
+    are_numbers = np.isfinite(numbers).all() and [*map(label, numbers)] == [*texts]
+    return np.array(numbers if are_numbers else texts)
 
 
 def _labels(codes: np.ndarray, values: Iterable[object]) -> tuple[list[str], np.ndarray]:

@@ -48,7 +48,7 @@ def _decision(name: object) -> str:
 CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["data", "test", "queries", "matrix", "apply", "costs_file"], _source),
     **dict.fromkeys(["ignore", "nominal", "numeric", "trusted", "keep"], _names),
-    **dict.fromkeys(["parts", "cost", "missing"], _names),
+    **dict.fromkeys(["parts", "cost", "missing", "pending"], _names),
     **dict.fromkeys(["alpha", "beta"], _numbers),
     **dict.fromkeys(["scale", "weights"], _ranges),
     **dict.fromkeys(["prices", "cuts"], _pairs),

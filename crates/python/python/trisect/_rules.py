@@ -19,6 +19,7 @@ from ._options import request
 from ._results import classes_of, to_frame
 
 DECIDING = ("positive", "costs", "costs_file", "order", "alpha", "beta", "keep")
+LEEWAY = ("pending", "allow_shift")
 
 
 def rules(
@@ -86,7 +87,7 @@ def query(
     data: Data, question: str | Data, decision: str | None = None, **options: Any
 ) -> pd.DataFrame:
     """Mines rules and answers one question, with the keywords of `Rulebook` and its `query`."""
-    deciding = {name: options.pop(name) for name in DECIDING if name in options}
+    deciding = {name: options.pop(name) for name in DECIDING + LEEWAY if name in options}
     return Rulebook(data, decision, **options).query(question, **deciding)
 
 

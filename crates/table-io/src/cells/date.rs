@@ -5,6 +5,9 @@ use jiff::fmt::strtime::BrokenDownTime;
 
 use crate::DateOrder;
 
+/// As in POSIX, two digits stand for the years from this one.
+pub(super) const FIRST_YEAR: i16 = 1969;
+
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -22,6 +25,11 @@ const MONTHS: [&str; 12] = [
 
 /// A date with an optional time. `order` matters only if the date could be read both ways.
 pub(super) fn parse(cell: &str, order: DateOrder) -> Option<f64> {
+    parse_from(cell, order, FIRST_YEAR)
+}
+
+/// The same, where a year of two digits is one of the hundred from `first_year`.
+pub(super) fn parse_from(cell: &str, order: DateOrder, first_year: i16) -> Option<f64> {
     if cell.len() > 45 || !cell.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -54,8 +62,7 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<f64> {
         _ => return None,
     };
     let year = match (year.len(), year.parse::<i16>().ok()?) {
-        (2, year @ 0..69) => 2000 + year,
-        (2, year) => 1900 + year,
+        (2, year) => first_year.checked_add(year.checked_sub(first_year)?.rem_euclid(100))?,
         (4, year @ 1000..3000) => year,
         _ => return None,
     };

@@ -83,7 +83,7 @@ impl Typist<'_> {
         // The first spelling of each category is the one that is kept: a known one, or the commonest.
         let mut labels: Vec<&str> = counts.keys().copied().collect();
         labels.sort_by_cached_key(|&label| (Reverse(counts[label]), label));
-        let coded = case_has_meaning(&labels);
+        let coded = !self.habits.merges_case && case_has_meaning(&labels);
         let fold_case = !(self.sheet.options.keep_case || coded);
         let mut kept = HashMap::default();
         let spelling: HashMap<&str, &str> = (labels.iter())
@@ -99,6 +99,7 @@ impl Typist<'_> {
             .map(|label| format!("{} as {}", quoted(label), quoted(spelling[label])))
             .collect();
         if !merged.is_empty() {
+            typed.habits.merges_case = fold_case;
             let more = if merged.len() > 5 {
                 format!(" and {} more", merged.len() - 5)
             } else {

@@ -10,6 +10,7 @@ pub(crate) fn is_usually_missing(cell: &str) -> bool {
         || any_case.iter().any(|token| token.eq_ignore_ascii_case(cell)) && cell != "Nan"
 }
 
+#[derive(Clone)]
 pub(super) struct Missing<'a> {
     given: Option<&'a [String]>,
     /// The given tokens that are numbers, so that -999 also covers -999.0.

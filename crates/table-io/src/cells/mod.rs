@@ -21,7 +21,8 @@ pub(crate) use self::number::{is_number, parse as parse_number};
 use self::scan::Scanned;
 use crate::error::quoted;
 use crate::formats::arff::Declared;
-use crate::{DateOrder, Error, Mark, Separator, Sheet};
+use crate::habits::ColumnHabits;
+use crate::{DateOrder, Error, Habits, Mark, Separator, Sheet};
 
 /// How to read a column.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +48,8 @@ pub struct Reading {
     pub table: Table,
     /// Sentences for the user.
     pub notes: Vec<String>,
+    /// What it takes to read more rows the same way.
+    pub habits: Habits,
 }
 
 /// Whether a cell is a number, an interval or a date in any convention.
@@ -61,7 +64,8 @@ pub(crate) fn is_quantity(cell: &str) -> bool {
 
 pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, Error> {
     let missing = Missing::new(&sheet.options);
-    let typist = Typist { sheet, mark: usual_mark(sheet), missing };
+    let typist =
+        Typist { sheet, mark: usual_mark(sheet), missing, habits: ColumnHabits::default() };
     // All columns are read first, so that the error is the leftmost whatever the threads do.
     let typed = match &sheet.typed {
         Some(table) => typist.adapt_columns(table, wanted),
@@ -69,11 +73,22 @@ pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, E
     };
 
     let (mut columns, mut notes, mut tokens) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut habits = Habits {
+        missing: sheet.options.missing.clone(),
+        decimal: typist.mark,
+        keep_case: sheet.options.keep_case,
+        encoding: sheet.encoding.map(str::to_owned),
+        ..Habits::default()
+    };
     for (typed, &(column, _)) in typed.into_iter().zip(wanted) {
         let name = &sheet.names()[column];
         let typed = typed.map_err(|error| error.in_column(name))?;
         notes.extend(typed.notes.iter().map(|note| format!("column {}: {note}", quoted(name))));
         tokens.extend(typed.missing_tokens);
+        let own = with_extent(typed.habits, &typed.values);
+        if own != ColumnHabits::default() {
+            habits.columns.insert(name.clone(), own);
+        }
         columns.push(Column::new(name, typed.values).map_err(Error::new)?);
     }
     if typist.mark == Some(Mark::Comma) && sheet.options.decimal.is_none() {
@@ -87,7 +102,21 @@ pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, E
             .map(|token| if token.is_empty() { empty.to_owned() } else { quoted(token) });
         notes.push(format!("read as missing: {}", Vec::from_iter(named).join(", ")));
     }
-    Ok(Reading { table: Table::new(columns).map_err(Error::new)?, notes })
+    Ok(Reading { table: Table::new(columns).map_err(Error::new)?, notes, habits })
+}
+
+/// Adds what the size of a column's values says about later ones.
+fn with_extent(mut habits: ColumnHabits, values: &Values) -> ColumnHabits {
+    let Values::Numeric { numbers, unit } = values else { return habits };
+    let [least, most] = [f64::min, f64::max].map(|end| numbers.iter().copied().fold(f64::NAN, end));
+    match unit {
+        _ if least.is_nan() => {}
+        Unit::Days => {
+            habits.first_year = Some((1970.0 + least.midpoint(most) / 365.25 - 50.0) as i16)
+        }
+        _ => habits.largest = Some(most.max(-least)),
+    }
+    habits
 }
 
 /// The decimal mark of most columns that show one, in a sample of the rows.
@@ -103,37 +132,47 @@ fn usual_mark(sheet: &Sheet) -> Option<Mark> {
         std::cmp::Ordering::Greater => Some(Mark::Comma),
         std::cmp::Ordering::Less => Some(Mark::Point),
         std::cmp::Ordering::Equal => {
-            (sheet.separator == Some(Separator::Comma)).then_some(Mark::Point)
+            let by_separator = (sheet.separator == Some(Separator::Comma)).then_some(Mark::Point);
+            sheet.options.habits.decimal.or(by_separator)
         }
     }
 }
 
-/// What every column of a sheet is read with.
+/// What a column of a sheet is read with.
+#[derive(Clone)]
 struct Typist<'a> {
     sheet: &'a Sheet,
     mark: Option<Mark>,
     missing: Missing<'a>,
+    /// How this column was read in an earlier table.
+    habits: ColumnHabits,
 }
 
 struct Typed {
     values: Values,
     missing_tokens: Vec<String>,
     notes: Vec<String>,
+    habits: ColumnHabits,
 }
 
 impl Typed {
+    fn plain(values: Values, missing_tokens: Vec<String>) -> Self {
+        Self { values, missing_tokens, notes: Vec::new(), habits: ColumnHabits::default() }
+    }
+
     /// `missing` says of each entry whether it was read as missing.
     fn new(values: Values, dictionary: &Dictionary, missing: impl Iterator<Item = bool>) -> Self {
         let tokens = dictionary.entries.iter().zip(missing).filter(|(_, missing)| *missing);
-        Self {
-            values,
-            missing_tokens: tokens.map(|(entry, _)| entry.text.to_string()).collect(),
-            notes: Vec::new(),
-        }
+        Self::plain(values, tokens.map(|(entry, _)| entry.text.to_string()).collect())
     }
 }
 
 impl Typist<'_> {
+    fn for_column(&self, column: usize) -> Self {
+        let habits = self.sheet.options.habits.columns.get(&self.sheet.names()[column]);
+        Self { habits: habits.cloned().unwrap_or_default(), ..self.clone() }
+    }
+
     fn parse_columns(&self, wanted: &[(usize, Want)]) -> Vec<Result<Typed, Error>> {
         let sheet = self.sheet;
         let plan = |&(column, want): &(usize, Want)| {
@@ -141,7 +180,9 @@ impl Typist<'_> {
                 (want, sheet.declared.get(column)),
                 (Want::Numbers, _) | (Want::Any, None | Some(Declared::Numeric))
             );
-            (sheet.places[column], may_be_numbers)
+            let habits = self.for_column(column).habits;
+            let is_plain = habits.decimal.is_none() && !habits.is_percent();
+            (sheet.places[column], may_be_numbers && is_plain)
         };
         // Among semicolons, 1.234 may be a thousand until other cells show that it is not.
         let mark =
@@ -149,7 +190,7 @@ impl Typist<'_> {
         let plans: Vec<_> = wanted.iter().map(plan).collect();
         let scanned = scan::scan(sheet, &plans, mark, &self.missing);
         let parse = |(scanned, &(column, want)): (Scanned, &(usize, Want))| {
-            self.column(scanned, want, sheet.declared.get(column))
+            self.for_column(column).column(scanned, want, sheet.declared.get(column))
         };
         scanned.into_par_iter().zip(wanted).map(parse).collect()
     }
@@ -165,7 +206,7 @@ impl Typist<'_> {
             Scanned::Numbers(numbers, tokens) => {
                 let values = Values::Numeric { numbers, unit: Unit::Plain };
                 let missing_tokens = tokens.into_iter().map(String::from).collect();
-                return Ok(Typed { values, missing_tokens, notes: Vec::new() });
+                return Ok(Typed::plain(values, missing_tokens));
             }
         };
         match (want, declared) {

@@ -5,6 +5,7 @@ use irv_table::{Interval, Unit, Values};
 use super::dictionary::{Dictionary, Entry};
 use super::{Typed, Typist, date, number};
 use crate::error::quoted;
+use crate::habits::ColumnHabits;
 use crate::{DateOrder, Error, Mark, Separator};
 
 /// What an entry is under one reading of its column.
@@ -18,6 +19,15 @@ enum Parsed {
 
 /// Each entry's [`Parsed`].
 type Attempt = Vec<Parsed>;
+
+/// The best reading of a column.
+struct Outcome {
+    attempt: Attempt,
+    /// The error to give if it is only a guess.
+    doubt: Option<Error>,
+    /// What had to be worked out for it.
+    habits: ColumnHabits,
+}
 
 fn words(attempt: &Attempt) -> usize {
     attempt.iter().filter(|&&parsed| parsed == Parsed::Word).count()
@@ -39,16 +49,17 @@ impl Typist<'_> {
         if hopeless || dictionary.entries.iter().any(|entry| super::labels::is_set(&entry.text)) {
             return Ok(self.labels(dictionary, &[]));
         }
-        let (numbers, number_doubt) = self.as_numbers(dictionary);
-        let (attempt, doubt, unit) = match (words(&numbers) > 0)
+        let numbers = self.as_numbers(dictionary);
+        let (outcome, unit) = match (words(&numbers.attempt) > 0)
             .then(|| self.as_dates(dictionary, None))
         {
-            Some((dates, doubt)) if words(&dates) < words(&numbers) => (dates, doubt, Unit::Days),
-            _ => (numbers, number_doubt, Unit::Plain),
+            Some(dates) if words(&dates.attempt) < words(&numbers.attempt) => (dates, Unit::Days),
+            _ => (numbers, Unit::Plain),
         };
+        let attempt = &outcome.attempt;
         let among = |wanted: fn(&Parsed) -> bool| {
             let entries =
-                dictionary.entries.iter().zip(&attempt).filter(|(_, parsed)| wanted(parsed));
+                dictionary.entries.iter().zip(attempt).filter(|(_, parsed)| wanted(parsed));
             entries
                 .fold((0, 0), |(distinct, cells), (entry, _)| (distinct + 1, cells + entry.count))
         };
@@ -59,11 +70,11 @@ impl Typist<'_> {
         let rare =
             word_cells <= 2.max(value_cells / 50) && values >= (value_cells / 2).clamp(3, 12);
         if words == 0 || (values > words && (rare || (words <= 3 && values > 30))) {
-            return self.finish(dictionary, &attempt, doubt, unit);
+            return self.finish(dictionary, outcome, unit);
         }
         let mut typed = self.labels(dictionary, &[]);
         if value_cells > word_cells
-            && let Some(entry) = first_word(dictionary, &attempt)
+            && let Some(entry) = first_word(dictionary, attempt)
         {
             let (word, line) = (quoted(&entry.text), self.sheet.line(entry.first_row));
             typed.notes.push(format!("read as nominal because of {word} on line {line}"));
@@ -72,8 +83,7 @@ impl Typist<'_> {
     }
 
     pub(super) fn numbers(&self, dictionary: &Dictionary) -> Result<Typed, Error> {
-        let (attempt, doubt) = self.as_numbers(dictionary);
-        self.finish(dictionary, &attempt, doubt, Unit::Plain)
+        self.finish(dictionary, self.as_numbers(dictionary), Unit::Plain)
     }
 
     pub(super) fn dates(
@@ -81,8 +91,7 @@ impl Typist<'_> {
         dictionary: &Dictionary,
         format: Option<&str>,
     ) -> Result<Typed, Error> {
-        let (attempt, doubt) = self.as_dates(dictionary, format);
-        self.finish(dictionary, &attempt, doubt, Unit::Days)
+        self.finish(dictionary, self.as_dates(dictionary, format), Unit::Days)
     }
 
     fn attempt(
@@ -98,65 +107,76 @@ impl Typist<'_> {
         dictionary.entries.iter().map(parse).collect()
     }
 
-    /// The better of two readings. If both are as good and they differ, so that the first is
-    /// only a guess, the error for that comes too.
+    /// The better of two readings, with its place unless they agree. If both are as good and they
+    /// differ, so that the first is only a guess, it has the error for that.
     fn choose(
         &self,
         dictionary: &Dictionary,
-        first: Attempt,
-        second: Attempt,
+        [first, second]: [Attempt; 2],
         doubt: &str,
-    ) -> (Attempt, Option<Error>) {
-        match words(&first).cmp(&words(&second)) {
-            std::cmp::Ordering::Less => (first, None),
-            std::cmp::Ordering::Greater => (second, None),
-            std::cmp::Ordering::Equal => {
-                let differs = first.iter().zip(&second).position(|(a, b)| a != b);
-                (first, differs.map(|place| self.fault(&dictionary.entries[place], doubt)))
-            }
-        }
+    ) -> (Outcome, Option<usize>) {
+        let differs = first.iter().zip(&second).position(|(a, b)| a != b);
+        let is_tie = words(&first) == words(&second);
+        let doubt =
+            differs.filter(|_| is_tie).map(|place| self.fault(&dictionary.entries[place], doubt));
+        let place = usize::from(words(&second) < words(&first));
+        let attempt = if place == 0 { first } else { second };
+        (Outcome { attempt, doubt, habits: ColumnHabits::default() }, differs.map(|_| place))
     }
 
-    fn as_numbers(&self, dictionary: &Dictionary) -> (Attempt, Option<Error>) {
+    fn as_numbers(&self, dictionary: &Dictionary) -> Outcome {
         let word = shared_word(dictionary);
         let under =
             |mark| self.attempt(dictionary, mark, |text| number::ends(without(word, text), mark));
-        let likely = self.mark.unwrap_or(Mark::Point);
-        let first = under(likely);
-        if self.sheet.options.decimal.is_some() || (self.mark.is_some() && words(&first) == 0) {
-            return (first, None);
+        let own = self.habits.decimal.filter(|_| self.sheet.separator.is_some());
+        let usual = self.sheet.options.decimal.or(own).or(self.mark);
+        let likely = usual.unwrap_or(Mark::Point);
+        let attempt = under(likely);
+        if self.sheet.options.decimal.is_some() || (usual.is_some() && words(&attempt) == 0) {
+            return Outcome { attempt, doubt: None, habits: ColumnHabits::default() };
         }
-        let second = under(if likely == Mark::Point { Mark::Comma } else { Mark::Point });
+        let marks = [likely, if likely == Mark::Point { Mark::Comma } else { Mark::Point }];
         let doubt = "may have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma";
-        let (attempt, doubt) = self.choose(dictionary, first, second, doubt);
+        let (mut outcome, chosen) = self.choose(dictionary, [attempt, under(marks[1])], doubt);
+        outcome.habits.decimal =
+            chosen.map(|place| marks[place]).filter(|&mark| Some(mark) != self.mark);
         // Only where decimal commas are at home can 1.234 be a thousand.
         let has_comma = dictionary.entries.iter().any(|entry| entry.text.contains(','));
-        (attempt, doubt.filter(|_| has_comma || self.sheet.separator == Some(Separator::Semicolon)))
+        outcome.doubt.take_if(|_| !has_comma && self.sheet.separator != Some(Separator::Semicolon));
+        outcome
     }
 
-    fn as_dates(&self, dictionary: &Dictionary, format: Option<&str>) -> (Attempt, Option<Error>) {
+    fn as_dates(&self, dictionary: &Dictionary, format: Option<&str>) -> Outcome {
+        let first_year = self.habits.first_year.unwrap_or(date::FIRST_YEAR);
         let under = |order| {
-            let days = |text: &str| {
-                format
-                    .map_or_else(|| date::parse(text, order), |format| date::parse_as(text, format))
+            let days = |text: &str| match format {
+                Some(format) => date::parse_as(text, format),
+                None => date::parse_from(text, order, first_year),
             };
             self.attempt(dictionary, Mark::Point, |text| days(text).map(|days| (days, days)))
         };
         if let Some(order) = self.sheet.options.dates {
-            return (under(order), None);
+            let habits = ColumnHabits { dates: Some(order), ..ColumnHabits::default() };
+            return Outcome { attempt: under(order), doubt: None, habits };
         }
+        let mut orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
+        orders.sort_by_key(|&order| Some(order) != self.habits.dates);
         let doubt =
             "may have the day or the month first; say which with --dates dmy or --dates mdy";
-        self.choose(dictionary, under(DateOrder::DayFirst), under(DateOrder::MonthFirst), doubt)
+        let (mut outcome, chosen) = self.choose(dictionary, orders.map(under), doubt);
+        outcome.habits.dates = chosen.map(|place| orders[place]);
+        outcome.doubt.take_if(|_| self.habits.dates.is_some());
+        outcome
     }
 
     fn finish(
         &self,
         dictionary: &Dictionary,
-        attempt: &Attempt,
-        doubt: Option<Error>,
+        outcome: Outcome,
         unit: Unit,
     ) -> Result<Typed, Error> {
+        let Outcome { attempt, doubt, mut habits } = outcome;
+        let attempt = &attempt;
         if let Some(entry) = first_word(dictionary, attempt) {
             let kind = if unit == Unit::Days { "date" } else { "number" };
             let remedy = "correct it, list it in --missing, or read the column with --nominal";
@@ -184,8 +204,26 @@ impl Typist<'_> {
                 |_| self.fault(entry, "is a reversed interval; put the smaller end first");
             Interval::new(low, high).map(Some).map_err(reversed)
         };
-        let cells: Vec<Option<Interval>> =
+        let mut cells: Vec<Option<Interval>> =
             dictionary.entries.iter().zip(attempt).map(cell).collect::<Result<_, _>>()?;
+        let word = shared_word(dictionary).filter(|_| unit == Unit::Plain);
+        habits.unit = word.map(str::to_owned).or(sign.map(String::from));
+        if let Some(own) = &habits.unit
+            && let Some(known) = self.habits.other_unit(own)
+        {
+            let has_unit = |entry: &&Entry| entry.text.contains(own.as_str());
+            let entry = dictionary.entries.iter().find(has_unit).unwrap_or(&dictionary.entries[0]);
+            let [own, known] = [own, known].map(quoted);
+            return Err(self.fault(
+                entry,
+                &format!("is in {own}, but the known cases are in {known}; convert the column"),
+            ));
+        }
+        let largest = cells.iter().flatten().map(|cell| cell.high().abs()).fold(0.0, f64::max);
+        let shift = self.habits.percent_shift(sign == Some('%'), largest);
+        if shift != 0 {
+            cells.iter_mut().flatten().for_each(|cell| *cell = shifted(*cell, shift));
+        }
         let values = if cells.iter().flatten().any(|cell| cell.low() < cell.high()) {
             Values::Interval(dictionary.expand(&cells))
         } else {
@@ -194,13 +232,24 @@ impl Typist<'_> {
             Values::Numeric { numbers: dictionary.expand(&numbers), unit }
         };
         let mut typed = Typed::new(values, dictionary, cells.iter().map(Option::is_none));
-        typed.notes.extend((sign == Some('%')).then(|| "read 1% as 0.01".to_owned()));
-        let word = shared_word(dictionary).filter(|_| unit == Unit::Plain);
+        typed.habits = habits;
+        typed.notes.extend(match shift {
+            0 => (sign == Some('%')).then(|| "read 1% as 0.01".to_owned()),
+            1.. => Some("read 1% as 1, like the known cases".to_owned()),
+            _ => Some("read 1 as 1%, like the known cases".to_owned()),
+        });
         typed
             .notes
             .extend(word.map(|word| format!("read as numbers in the unit {}", quoted(word))));
         Ok(typed)
     }
+}
+
+/// Times a power of ten, by way of the digits, so that 7% gives exactly 7.
+fn shifted(cell: Interval, power: i32) -> Interval {
+    let [low, high] =
+        [cell.low(), cell.high()].map(|end| format!("{end}e{power}").parse().unwrap_or(end));
+    Interval::new(low, high).unwrap_or(cell)
 }
 
 /// The word that stands beside most of the first entries' numbers.

@@ -1,7 +1,7 @@
 //! Columns that came with a type. They keep it, unless they are wanted as another.
 
 use foldhash::HashSet;
-use irv_table::{Column, MISSING, Table};
+use irv_table::{Column, MISSING, Table, Unit, Values};
 use rayon::prelude::*;
 
 use super::dictionary::{Dictionary, Entry};
@@ -18,7 +18,9 @@ impl Typist<'_> {
         table: &Table,
         wanted: &[(usize, Want)],
     ) -> Vec<Result<Typed, Error>> {
-        let adapt = |&(place, want): &(usize, Want)| self.adapt(&table.columns()[place], want);
+        let adapt = |&(place, want): &(usize, Want)| {
+            self.for_column(place).adapt(&table.columns()[place], want)
+        };
         let at_once = if table.rows() < PARALLEL_ROWS { usize::MAX } else { 1 };
         wanted.par_iter().with_min_len(at_once).map(adapt).collect()
     }
@@ -34,9 +36,15 @@ impl Typist<'_> {
             }
             (Want::Labels(_), None) => false,
         };
-        if fits {
-            let values = column.values().clone();
-            return Ok(Typed { values, missing_tokens: Vec::new(), notes: Vec::new() });
+        // Codes for missing, and percentages, mean the same in a frame as in a file.
+        let has_codes = match column.values() {
+            Values::Numeric { numbers, unit: Unit::Plain } => {
+                self.habits.is_percent() || numbers.iter().any(|&x| self.missing.is_given_number(x))
+            }
+            _ => false,
+        };
+        if fits && (!has_codes || matches!(want, Want::Text)) {
+            return Ok(Typed::plain(column.values().clone(), Vec::new()));
         }
         let mut typed = self.column(Scanned::Texts(texts_of(column)), want, None)?;
         // A gap in a typed column is no assumption of ours.

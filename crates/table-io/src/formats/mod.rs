@@ -8,19 +8,26 @@ pub(crate) mod xlsx;
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::Error;
 use crate::grid::line_at;
 
-pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, Error> {
+/// The text and its encoding. Bytes that are not UTF-8 are in the `usual` encoding, if there is one.
+pub(crate) fn decode(
+    bytes: Vec<u8>,
+    usual: Option<&str>,
+) -> Result<(String, &'static Encoding), Error> {
     // The detector is slow, and learns nothing from ASCII.
     const EVIDENCE: usize = 1 << 16;
     let ascii = Encoding::ascii_valid_up_to(&bytes);
     let evidence = ascii.saturating_sub(EVIDENCE)..bytes.len().min(ascii + EVIDENCE);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[evidence.clone()], evidence.end == bytes.len());
-    let (text, encoding, malformed) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    let guess = detector.guess(None, Utf8Detection::Allow);
+    let usual =
+        usual.and_then(|name| Encoding::for_label(name.as_bytes())).filter(|_| guess != UTF_8);
+    let (text, encoding, malformed) = usual.unwrap_or(guess).decode(&bytes);
     if let Some(at) = memchr::memchr(0, text.as_bytes()) {
         let problem = "this is not a text file; save it as CSV in UTF-8, or as an xlsx workbook";
         return Err(Error::new(problem).on_line(line_at(&text, at)));
@@ -32,7 +39,7 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, Error> {
     }
     // Text that needed no change is not copied.
     if matches!(text, Cow::Borrowed(text) if text.len() == bytes.len()) {
-        return String::from_utf8(bytes).map_err(Error::new);
+        return Ok((String::from_utf8(bytes).map_err(Error::new)?, encoding));
     }
-    Ok(text.into_owned())
+    Ok((text.into_owned(), encoding))
 }

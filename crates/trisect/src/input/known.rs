@@ -2,7 +2,7 @@
 
 use evidence_model::{Cases, Roles};
 use irv_table::{Column, MISSING, Table};
-use table_io::{Sheet, Want};
+use table_io::{Habits, Sheet, Want};
 
 use super::{Declared, Input, blame, find_column, find_columns};
 use crate::words::{count, list};
@@ -16,6 +16,8 @@ pub(crate) struct KnownSheet {
     pub decision: Option<usize>,
     decision_is_named: bool,
     pub declared: Declared,
+    /// How the table was read, once it has been.
+    pub habits: Habits,
     /// How to read each column. One that is no evidence is [`Want::Text`].
     wants: Vec<Want<'static>>,
 }
@@ -56,7 +58,15 @@ impl KnownSheet {
             roles.ignored.push(name(column));
         }
         let decision = input.decision.map(|name| find_column(&sheet, &name)).transpose()?;
-        Ok(Self { sheet, roles, decision, decision_is_named: decision.is_some(), declared, wants })
+        Ok(Self {
+            sheet,
+            roles,
+            decision,
+            decision_is_named: decision.is_some(),
+            declared,
+            habits: Habits::default(),
+            wants,
+        })
     }
 
     /// Unless a decision is named, takes the last column that is not ignored.
@@ -83,6 +93,7 @@ impl KnownSheet {
             wanted.filter(|(_, want)| with_ignored || !matches!(want, Want::Text)).collect();
         let reading = self.sheet.read(&wanted)?;
         reading.notes.iter().for_each(|note| listener.inform(note));
+        self.habits = reading.habits;
         Ok(reading.table)
     }
 

@@ -1,8 +1,8 @@
 //! New rows, read with the column types of the known ones.
 
-use evidence_model::Attribute;
+use evidence_model::{Attribute, Doubt, Guard, Shift};
 use irv_table::{Column, ColumnKind, Table, Unit};
-use table_io::{Sheet, Want};
+use table_io::{Habits, Sheet, Want};
 
 use super::{Source, blame};
 use crate::words::list;
@@ -13,6 +13,9 @@ pub(crate) struct Expected<'a> {
     columns: Vec<(&'a str, Want<'a>)>,
     /// Other columns that they may have.
     identifiers: &'a [String],
+    habits: &'a Habits,
+    /// Those of the columns that may be absent, and are then blank.
+    optional: &'a [String],
 }
 
 pub(crate) struct NewRows {
@@ -22,7 +25,11 @@ pub(crate) struct NewRows {
 
 impl<'a> Expected<'a> {
     /// The columns that a model reads.
-    pub fn by_model(attributes: &'a [Attribute], identifiers: &'a [String]) -> Self {
+    pub fn by_model(
+        attributes: &'a [Attribute],
+        identifiers: &'a [String],
+        habits: &'a Habits,
+    ) -> Self {
         let column = |attribute: &'a Attribute| {
             let want = match (attribute.categories(), attribute.unit()) {
                 _ if !attribute.is_known() => Want::Text,
@@ -32,11 +39,16 @@ impl<'a> Expected<'a> {
             };
             (attribute.name(), want)
         };
-        Self { columns: attributes.iter().map(column).collect(), identifiers }
+        Self {
+            columns: attributes.iter().map(column).collect(),
+            identifiers,
+            habits,
+            optional: &[],
+        }
     }
 
     /// The columns of a table, with the types that they have there.
-    pub fn like(table: &'a Table, identifiers: &'a [String]) -> Self {
+    pub fn like(table: &'a Table, identifiers: &'a [String], habits: &'a Habits) -> Self {
         let column = |column: &'a Column| {
             let want = match (column.categories(), column.kind()) {
                 _ if column.missing() == column.rows() => Want::Text,
@@ -46,7 +58,17 @@ impl<'a> Expected<'a> {
             };
             (column.name(), want)
         };
-        Self { columns: table.columns().iter().map(column).collect(), identifiers }
+        Self {
+            columns: table.columns().iter().map(column).collect(),
+            identifiers,
+            habits,
+            optional: &[],
+        }
+    }
+
+    /// Lets some columns be absent.
+    pub fn or_blank(self, optional: &'a [String]) -> Self {
+        Self { optional, ..self }
     }
 
     /// With the decision too.
@@ -60,11 +82,14 @@ impl<'a> Expected<'a> {
         let names: Vec<String> = self.columns.iter().map(|&(name, _)| name.to_owned()).collect();
         source.options.keep_blank_rows = true;
         source.options.expected_names.clone_from(&names);
+        source.options.habits.clone_from(self.habits);
         let mut sheet = source.open(listener)?;
         let places = sheet.match_names(&[&names, self.identifiers].concat());
 
         let absent = names.iter().zip(&places).filter(|(_, place)| place.is_none());
         let absent: Vec<String> = absent.map(|(name, _)| name.clone()).collect();
+        let (blank, absent): (Vec<_>, Vec<_>) =
+            absent.into_iter().partition(|name| self.optional.contains(name));
         if !absent.is_empty() {
             return Err(blame(&sheet, evidence_model::Error::Absent(absent)));
         }
@@ -77,8 +102,47 @@ impl<'a> Expected<'a> {
         }
 
         let wants = self.columns.iter().map(|&(_, want)| want);
-        let reading = sheet.read(&Vec::from_iter(places.into_iter().flatten().zip(wants)))?;
+        let reading = sheet.read(&Vec::from_iter(
+            places.into_iter().zip(wants).filter_map(|(place, want)| Some((place?, want))),
+        ))?;
         reading.notes.iter().for_each(|note| listener.inform(note));
-        Ok(NewRows { sheet, table: reading.table })
+        let mut columns = reading.table.columns().to_vec();
+        for name in blank {
+            columns.push(Column::numeric(name, vec![f64::NAN; sheet.rows()])?);
+        }
+        Ok(NewRows { table: Table::new(columns)?, sheet })
+    }
+}
+
+impl NewRows {
+    /// The columns that are plainly unlike the known ones, if that is allowed, or else the error.
+    pub fn shifts(
+        &self,
+        guard: &Guard,
+        is_allowed: bool,
+        listener: &dyn Listener,
+    ) -> Result<Vec<Shift>, Error> {
+        let shifts = guard.shifts(&self.table);
+        match shifts.first() {
+            Some(shift) if !is_allowed => {
+                return Err(blame(&self.sheet, Error::Shift(shift.clone())));
+            }
+            _ => shifts.iter().for_each(|shift| listener.caution(shift.to_string())),
+        }
+        Ok(shifts)
+    }
+
+    /// For a method without a model: refuses a shifted batch, blanks the wild numbers that do not
+    /// matter, and gives each row's doubt.
+    pub fn guard(
+        &mut self,
+        guard: Guard,
+        allow_shift: bool,
+        listener: &dyn Listener,
+    ) -> Result<Vec<Option<Doubt>>, Error> {
+        let shifts = self.shifts(&guard, allow_shift, listener)?;
+        let (table, doubts) = guard.allowing(&shifts).examine(&self.table)?;
+        self.table = table;
+        Ok(doubts)
     }
 }

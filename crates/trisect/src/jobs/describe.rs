@@ -81,6 +81,8 @@ pub struct DescribeRequest {
     pub unstructured: bool,
     /// New rows to decide by the regions, in place of any of that.
     pub apply: Option<Source>,
+    /// What the user says about the new rows.
+    pub leeway: super::Leeway,
     /// Columns of those to copy to the result, besides the identifiers.
     pub keep: Vec<String>,
     /// Whether to give each of those one rule and no bounds.
@@ -104,6 +106,7 @@ impl DescribeRequest {
             list_rows: false,
             unstructured: false,
             apply: None,
+            leeway: super::Leeway::default(),
             keep: Vec::new(),
             brief: false,
         }
@@ -115,6 +118,7 @@ impl DescribeRequest {
         let unstructured = ("--unstructured", self.unstructured);
         exclude(apply, &[list_rows, unstructured, ("--boundary", self.boundary)])?;
         exclude(unstructured, &[list_rows])?;
+        self.leeway.needs(apply)?;
         require(("--keep", !self.keep.is_empty()), apply)?;
         let mut settings = Settings::new(self.alpha, self.gamma).map_err(Error::invalid)?;
         settings.scoring = match self.score {
@@ -149,7 +153,8 @@ pub fn describe(
     listener: &dyn Listener,
 ) -> Result<Listing<'static>, Error> {
     let mut settings = request.settings()?;
-    let all = KnownSheet::open(request.input.clone(), listener)?.cases(listener)?;
+    let mut known = KnownSheet::open(request.input.clone(), listener)?;
+    let all = known.cases(listener)?;
     let cases = all.one_against_rest(find_class(all.classes(), &request.class)?)?;
     if cases.rows() < all.rows() {
         let rows = count(all.rows() - cases.rows(), "row");
@@ -170,8 +175,9 @@ pub fn describe(
             Ok(Described::new(cases, &binning, &settings, observer)?.into())
         })?;
         return answer_rows(
-            &Arc::new(book),
+            &Arc::new(book.with_habits(known.habits)),
             new.clone(),
+            &request.leeway,
             decider,
             &request.keep,
             request.brief,

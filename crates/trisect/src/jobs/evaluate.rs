@@ -3,9 +3,9 @@ use evidence_model::TestCase;
 use irv_table::Column;
 use table_io::Want;
 
+use super::batch::{Batch, Leeway};
 use super::learning::{Learning, open_cases};
 use super::periods::{by_arrival, by_period};
-use super::predict::{decider_of, probabilities};
 use crate::error::exclude;
 use crate::evaluate::{CALIBRATION_BANDS, Leaks, Strategy, Trial};
 use crate::input::{Declared, Expected, NewRows, blame};
@@ -14,7 +14,8 @@ use crate::listing::{Field, Listing};
 use crate::model::{Method, Model};
 use crate::words::count;
 use crate::{
-    Cases, Decider, Error, Input, Listener, Policy, Roles, Sampling, Source, Table, labels_among,
+    Cases, Decider, Error, Habits, Input, Listener, Policy, Roles, Sampling, Source, Table,
+    labels_among,
 };
 
 const FOLDS: usize = 5;
@@ -75,8 +76,9 @@ pub fn evaluate(
     let (cases, known) = open_cases(input, listener)?;
     let decider = policy.resolve(cases.classes(), None, listener)?;
 
-    let test =
-        test.map(|source| TestRows::read(source, &cases, &sampling, listener)).transpose()?;
+    let test = test
+        .map(|source| TestRows::read(source, &cases, &known.habits, &sampling, listener))
+        .transpose()?;
     let try_out = |cases: &Cases, method: &Method| match &test {
         Some(test) => test.score(
             &Model::fit(cases, method, listener).map_err(|error| known.blame(error))?,
@@ -124,14 +126,16 @@ pub fn cost(
     model: &Model,
     rows: Source,
     decision: Column,
+    leeway: &Leeway,
     policy: &Policy,
     listener: &dyn Listener,
 ) -> Result<f64, Error> {
-    let decider = decider_of(model, policy, listener)?;
+    let (forecast, decider) =
+        Batch::read(model, rows, leeway, &[], listener)?.decide(policy, listener)?;
     let sheet = Source::from(Table::new(vec![decision])?).open(listener)?;
     let decision = sheet.read(&[(0, Want::Labels(model.classes()))])?.table;
     let labels = labels_among(&decision.columns()[0], model.classes());
-    let trial = Trial::of_labels(probabilities(model, rows, listener)?, &labels)?;
+    let trial = Trial::of_labels(forecast.predictions, &labels)?;
     Ok(trial.outcome(Strategy::ThreeWay, &decider).cost.ok_or(Error::NoCosts)?.mean)
 }
 
@@ -155,20 +159,21 @@ impl TestRows {
     fn read(
         source: Source,
         cases: &Cases,
+        habits: &Habits,
         sampling: &Sampling,
         listener: &dyn Listener,
     ) -> Result<Self, Error> {
         let decision = cases.decision().name();
-        let expected = Expected::like(cases.attributes(), cases.identifiers())
+        let expected = Expected::like(cases.attributes(), cases.identifiers(), habits)
             .with_decision(decision, cases.classes());
         let rows = expected.read(source, listener)?;
         let labels = labels_among(rows.table.column(decision)?, cases.classes());
-        let strangers =
-            labels.iter().filter(|&&label| label as usize == cases.classes().len()).count();
-        if strangers > 0 {
-            let rows = count(strangers, "test row");
-            listener.caution(format!(
-                "{rows} of a class that the table lacks: they belong to none of its classes"
+        let mut found = rows.table.column(decision)?.categories().unwrap_or_default().to_vec();
+        found.retain(|label| !cases.classes().contains(label));
+        if !found.is_empty() {
+            return Err(blame(
+                &rows.sheet,
+                Error::UnknownClasses { found, known: cases.classes().to_vec() },
             ));
         }
         // Each row is scored, but repeats among them must not narrow the interval.
@@ -190,7 +195,9 @@ impl TestRows {
     }
 
     fn score(&self, model: &Model, listener: &dyn Listener) -> Result<Trial, Error> {
-        let predictions = model.predict(&self.rows.table, listener)?;
+        let table = &self.rows.table;
+        let predictions =
+            model.predict_pending(table, &model.implausibly_empty(table), listener)?;
         Trial::new(predictions, &self.cases).map_err(|error| blame(&self.rows.sheet, error))
     }
 }

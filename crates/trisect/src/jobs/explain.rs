@@ -1,4 +1,4 @@
-use super::predict::decider_of;
+use super::batch::{Batch, Leeway};
 use crate::explain::Explanation;
 use crate::model::Model;
 use crate::{Error, Listener, Policy, Source};
@@ -13,6 +13,8 @@ pub struct ExplainRequest<'a> {
     pub rows: Source,
     /// The one to explain, from 0.
     pub row: usize,
+    /// What the user says about the new rows.
+    pub leeway: Leeway,
     /// How to decide.
     pub policy: Policy,
     /// What it costs to find out an attribute.
@@ -22,7 +24,14 @@ pub struct ExplainRequest<'a> {
 impl<'a> ExplainRequest<'a> {
     /// With the default policy.
     pub fn new(model: &'a Model, rows: Source, row: usize) -> Self {
-        Self { model, rows, row, policy: Policy::default(), prices: Vec::new() }
+        Self {
+            model,
+            rows,
+            row,
+            leeway: Leeway::default(),
+            policy: Policy::default(),
+            prices: Vec::new(),
+        }
     }
 }
 
@@ -32,9 +41,10 @@ impl<'a> ExplainRequest<'a> {
 ///
 /// Those of [`predict`](super::predict()), and [`Error::Table`] if there is no such row.
 pub fn explain(request: ExplainRequest, listener: &dyn Listener) -> Result<Explanation, Error> {
-    let ExplainRequest { model, rows, row, policy, prices } = request;
+    let ExplainRequest { model, rows, row, leeway, policy, prices } = request;
     policy.check()?;
-    let table = model.expected().read(rows, listener)?.table;
-    let decider = decider_of(model, &policy, listener)?;
-    Explanation::new(model, &table, row, &decider, &prices, listener)
+    let mut batch = Batch::read(model, rows, &leeway, &prices, listener)?;
+    batch.rows.table = batch.rows.table.take(&[row])?;
+    let (forecast, decider) = batch.decide(&policy, listener)?;
+    Explanation::of_forecast(model, &batch.rows.table, &forecast, &decider, &prices, listener)
 }

@@ -2,7 +2,7 @@ use dtrs_model::Action;
 
 use super::learning::{Learning, open_cases};
 use crate::evaluate::{Leaks, Strategy, Trial};
-use crate::model::Model;
+use crate::model::{Method, Model};
 use crate::words::percent;
 use crate::{Cases, Decider, Error, Input, Listener, Policy};
 
@@ -20,12 +20,14 @@ pub struct FitRequest {
     pub learning: Learning,
     /// It serves only the cost to expect.
     pub policy: Policy,
+    /// Whether the model must hold no row of the table. It then does without the parts that need them.
+    pub no_cases: bool,
 }
 
 impl FitRequest {
     /// With the default method and policy.
     pub fn new(input: Input) -> Self {
-        Self { input, learning: Learning::default(), policy: Policy::default() }
+        Self { input, learning: Learning::default(), policy: Policy::default(), no_cases: false }
     }
 }
 
@@ -35,12 +37,17 @@ impl FitRequest {
 ///
 /// Those of [`inspect`](super::inspect()), [`Policy::resolve`] and [`Model::fit`].
 pub fn fit(request: FitRequest, listener: &dyn Listener) -> Result<Model, Error> {
-    let FitRequest { input, learning, policy } = request;
+    let FitRequest { input, learning, policy, no_cases } = request;
     let method = learning.method()?;
     policy.check()?;
     let (cases, known) = open_cases(input, listener)?;
     policy.classes(cases.classes())?;
-    let model = Model::fit(&cases, &method, listener).map_err(|error| known.blame(error))?;
+    let learn = |cases: &Cases| match &method {
+        Method::Mixed(parts) if no_cases => Model::fit_without_cases(cases, parts, listener),
+        _ if no_cases => Err(Error::Conflict { first: "--no-cases", second: "--method paper" }),
+        _ => Model::fit(cases, &method, listener),
+    };
+    let model = learn(&cases).map_err(|error| known.blame(error))?.with_habits(known.habits);
 
     describe_evidence(&model, listener);
     let trial = Trial::of_model(&model);
@@ -56,7 +63,7 @@ pub fn fit(request: FitRequest, listener: &dyn Listener) -> Result<Model, Error>
         }
         Err(error) => return Err(error),
     };
-    let try_out = |cases: &Cases| Ok(Trial::of_model(&Model::fit(cases, &method, listener)?));
+    let try_out = |cases: &Cases| Ok(Trial::of_model(&learn(cases)?));
     if let Some(leaks) = Leaks::new(model.evidence().leaks(), &cases, try_out)? {
         listener.caution(leaks.describe(&decider));
     }

@@ -22,6 +22,7 @@
 //! # Ok::<(), trisect::Error>(())
 //! ```
 
+mod batch;
 mod describe;
 mod evaluate;
 mod explain;
@@ -38,6 +39,7 @@ mod report;
 mod rules;
 mod search;
 
+pub use self::batch::Leeway;
 pub use self::describe::{DescribeRequest, ScoreKind, describe};
 pub use self::evaluate::{EvaluateRequest, cost, evaluate};
 pub use self::explain::{ExplainRequest, explain};

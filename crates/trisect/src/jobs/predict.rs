@@ -1,11 +1,11 @@
 use dtrs_model::Action;
 
+use super::batch::{Batch, Leeway};
 use crate::error::require;
-use crate::evaluate::Trial;
 use crate::input::{Carried, NewRows};
 use crate::listing::FieldKind::{Class, Number, Row, Text};
 use crate::listing::{Field, Listing};
-use crate::model::{Model, Predictions};
+use crate::model::{Forecast, Model, Predictions};
 use crate::next::{Suggestion, suggest};
 use crate::words::count;
 use crate::{Decider, Error, Listener, Policy, Source};
@@ -18,6 +18,8 @@ pub struct PredictRequest<'a> {
     pub model: &'a Model,
     /// The rows to decide.
     pub rows: Source,
+    /// What the user says about the new rows.
+    pub leeway: Leeway,
     /// How to decide.
     pub policy: Policy,
     /// Whether to add the missing cell that is most worth finding out.
@@ -36,6 +38,7 @@ impl<'a> PredictRequest<'a> {
         Self {
             model,
             rows,
+            leeway: Leeway::default(),
             policy: Policy::default(),
             next: false,
             prices: Vec::new(),
@@ -55,13 +58,13 @@ pub fn predict(
     request: PredictRequest,
     listener: &dyn Listener,
 ) -> Result<Listing<'static>, Error> {
-    let PredictRequest { model, rows, policy, next, prices, keep, brief } = request;
+    let PredictRequest { model, rows, leeway, policy, next, prices, keep, brief } = request;
     require(("--prices", !prices.is_empty()), ("--next", next))?;
     policy.check()?;
-    let NewRows { sheet, table } = model.expected().read(rows, listener)?;
+    let batch = Batch::read(model, rows, &leeway, &prices, listener)?;
+    let (Forecast { predictions, .. }, decider) = batch.decide(&policy, listener)?;
+    let NewRows { sheet, table } = batch.rows;
     let carried = Carried::new(sheet, model.identifiers(), &keep)?;
-    let decider = decider_of(model, &policy, listener)?;
-    let predictions = model.predict(&table, listener)?;
     summarise(&predictions, &decider, listener);
     let suggestions = next
         .then(|| suggest(model, &table, &predictions, &decider, &prices, listener))
@@ -74,23 +77,14 @@ pub fn predict(
 /// # Errors
 ///
 /// [`Error::Reading`] for a cell that does not fit its column, and [`Error::Evidence`] for a
-/// column that is absent.
+/// column that is absent, and [`Error::Shift`].
 pub fn probabilities(
     model: &Model,
     rows: Source,
+    leeway: &Leeway,
     listener: &dyn Listener,
 ) -> Result<Predictions, Error> {
-    model.predict(&model.expected().read(rows, listener)?.table, listener)
-}
-
-/// A policy, resolved on the cases that a model held out.
-pub(super) fn decider_of(
-    model: &Model,
-    policy: &Policy,
-    listener: &dyn Listener,
-) -> Result<Decider, Error> {
-    let held_out = policy.max_error.map(|_| Trial::of_model(model));
-    policy.resolve(model.classes(), held_out.as_ref(), listener)
+    Batch::read(model, rows, leeway, &[], listener)?.predict(listener)
 }
 
 fn summarise(predictions: &Predictions, decider: &Decider, listener: &dyn Listener) {

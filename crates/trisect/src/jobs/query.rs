@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use crate::input::{Carried, Expected, NewRows};
+use super::Leeway;
+use crate::input::Carried;
 use crate::listing::FieldKind::{Class, Number, Row, Text};
 use crate::listing::{Field, Listing};
 use crate::rules::{Answers, BOUNDS, Basis, Rulebook, Spelled};
@@ -24,6 +25,8 @@ pub struct QueryRequest {
     pub rulebook: Arc<Rulebook>,
     /// What is asked.
     pub question: Question,
+    /// What the user says about the new rows.
+    pub leeway: Leeway,
     /// How to decide.
     pub policy: Policy,
     /// Columns of the new rows to copy to the result, besides the identifiers.
@@ -35,7 +38,14 @@ pub struct QueryRequest {
 impl QueryRequest {
     /// With the default policy.
     pub fn new(rulebook: Arc<Rulebook>, question: Question) -> Self {
-        Self { rulebook, question, policy: Policy::default(), keep: Vec::new(), brief: false }
+        Self {
+            rulebook,
+            question,
+            leeway: Leeway::default(),
+            policy: Policy::default(),
+            keep: Vec::new(),
+            brief: false,
+        }
     }
 }
 
@@ -47,10 +57,12 @@ impl QueryRequest {
 /// Those of [`Policy::resolve`], [`Error::Rules`] for a condition that cannot be read, and
 /// [`Error::Reading`] for rows that cannot.
 pub fn query(request: QueryRequest, listener: &dyn Listener) -> Result<Listing<'static>, Error> {
-    let QueryRequest { rulebook, question, policy, keep, brief } = request;
+    let QueryRequest { rulebook, question, leeway, policy, keep, brief } = request;
     let decider = policy.resolve(rulebook.classes(), None, listener)?;
     match question {
-        Question::Rows(source) => answer_rows(&rulebook, source, decider, &keep, brief, listener),
+        Question::Rows(source) => {
+            answer_rows(&rulebook, source, &leeway, decider, &keep, brief, listener)
+        }
         Question::Condition(text) => {
             let condition = rulebook.parse(&text)?;
             listener.inform(format!("answering for {condition}"));
@@ -62,20 +74,20 @@ pub fn query(request: QueryRequest, listener: &dyn Listener) -> Result<Listing<'
 pub(super) fn answer_rows(
     book: &Arc<Rulebook>,
     source: Source,
+    leeway: &Leeway,
     decider: Decider,
     keep: &[String],
     brief: bool,
     listener: &dyn Listener,
 ) -> Result<Listing<'static>, Error> {
-    let NewRows { sheet, table } =
-        Expected::like(book.table(), book.identifiers()).read(source, listener)?;
-    let carried = Carried::new(sheet, book.identifiers(), keep)?;
-    Ok(carried.onto(listing(
-        book.answer_rows(&table)?,
-        decider,
-        brief && table.rows() > 1,
-        listener,
-    )))
+    // To a rule, no gap is evidence. So pending columns only have leave to be absent.
+    let names = Vec::from_iter(book.table().columns().iter().map(|column| column.name()));
+    let pending = leeway.pending_among(&names, &[])?;
+    let mut rows = book.expected().or_blank(&pending).read(source, listener)?;
+    let doubts = rows.guard(book.guard().clone(), leeway.allow_shift, listener)?;
+    let answers = book.answer_rows(&rows.table)?.doubting(doubts);
+    let carried = Carried::new(rows.sheet, book.identifiers(), keep)?;
+    Ok(carried.onto(listing(answers, decider, brief && rows.table.rows() > 1, listener)))
 }
 
 fn listing(
@@ -87,8 +99,10 @@ fn listing(
     let conflicts =
         (0..answers.rows()).filter(|&row| answers.get(row, 0).basis == Basis::Conflict).count();
     if conflicts > 0 {
-        listener
-            .inform(format!("rules for different classes apply to {}", count(conflicts, "row")));
+        listener.inform(format!(
+            "rules for different classes weigh about the same for {}",
+            count(conflicts, "row")
+        ));
     }
     let mut headings = vec![
         ("row", Row),

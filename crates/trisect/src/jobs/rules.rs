@@ -62,14 +62,16 @@ impl RulesRequest {
 
     fn book(
         &self,
+        known: &KnownSheet,
         cases: &Cases,
         settings: &Settings,
         listener: &dyn Listener,
     ) -> Result<Rulebook, Error> {
         let binning = self.search.binning();
-        Rulebook::new(&find_repeats(cases, listener)?, listener, |cases, observer| {
+        let book = Rulebook::new(&find_repeats(cases, listener)?, listener, |cases, observer| {
             Mined::new(cases, &binning, settings, observer)
-        })
+        })?;
+        Ok(book.with_habits(known.habits.clone()))
     }
 }
 
@@ -91,8 +93,10 @@ pub fn rules(request: RulesRequest, listener: &dyn Listener) -> Result<FoundRule
         .as_ref()
         .map(|table| statements(table, &mined, &cases, &known.sheet))
         .transpose()?;
-    let rulebook =
-        request.with_rulebook.then(|| request.book(&cases, &settings, listener)).transpose()?;
+    let rulebook = request
+        .with_rulebook
+        .then(|| request.book(&known, &cases, &settings, listener))
+        .transpose()?;
     Ok(FoundRules { listing: listing(mined, cases.classes().to_vec()), sql, rulebook })
 }
 
@@ -102,8 +106,8 @@ pub fn rules(request: RulesRequest, listener: &dyn Listener) -> Result<FoundRule
 ///
 /// Those of [`rules`].
 pub fn rulebook(request: RulesRequest, listener: &dyn Listener) -> Result<Rulebook, Error> {
-    let (_, cases, settings) = request.open(listener)?;
-    request.book(&cases, &settings, listener)
+    let (known, cases, settings) = request.open(listener)?;
+    request.book(&known, &cases, &settings, listener)
 }
 
 fn listing(mined: Mined, classes: Vec<String>) -> Listing<'static> {

@@ -21,6 +21,7 @@ struct Version1 {
 #[derive(Serialize, Deserialize)]
 struct Version2<'a> {
     identifiers: Vec<String>,
+    habits: crate::Habits,
     evidence: Cow<'a, EvidenceModel>,
 }
 
@@ -33,6 +34,7 @@ impl Model {
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         FORMAT.write(&Version2 {
             identifiers: self.identifiers.clone(),
+            habits: self.habits.clone(),
             evidence: Cow::Borrowed(&self.evidence),
         })
     }
@@ -51,7 +53,7 @@ impl Model {
             return Ok(Self::new(evidence, identifiers));
         }
         let saved: Version2 = FORMAT.parse(body.json)?;
-        Ok(Self::new(saved.evidence.into_owned(), saved.identifiers))
+        Ok(Self::new(saved.evidence.into_owned(), saved.identifiers).with_habits(saved.habits))
     }
 
     /// Reads a model file.

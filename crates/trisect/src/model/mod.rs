@@ -1,6 +1,7 @@
 //! Learns from known cases, and decides new rows.
 
 mod file;
+mod pending;
 mod predictions;
 
 use std::sync::OnceLock;
@@ -10,10 +11,11 @@ pub use evidence_model::{Attribute, Method, PartSettings};
 use irv_table::Table;
 use trisect_progress::Observer;
 
+pub(crate) use self::pending::Forecast;
 pub use self::predictions::Predictions;
 use crate::input::Expected;
 use crate::rules::Mined;
-use crate::{Cases, Error};
+use crate::{Cases, Error, Habits};
 
 /// What was learned from a table, with what it takes to read new rows like that table's. It knows
 /// nothing of costs, so they can change without a refit.
@@ -21,6 +23,9 @@ use crate::{Cases, Error};
 pub struct Model {
     evidence: EvidenceModel,
     identifiers: Vec<String>,
+    habits: Habits,
+    /// Refits without some columns, by their names.
+    reduced: pending::Cache,
     /// Mined from the kept cases when they are first asked for.
     rules: OnceLock<Mined>,
 }
@@ -38,7 +43,35 @@ impl Model {
     }
 
     fn new(evidence: EvidenceModel, identifiers: Vec<String>) -> Self {
-        Self { evidence, identifiers, rules: OnceLock::new() }
+        Self {
+            evidence,
+            identifiers,
+            habits: Habits::default(),
+            reduced: pending::Cache::default(),
+            rules: OnceLock::new(),
+        }
+    }
+
+    /// Learns a model that holds no row of the table, from those of `parts` that need none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Evidence`] with those of [`EvidenceModel::fit_without_cases`].
+    pub fn fit_without_cases(
+        cases: &Cases,
+        parts: &[PartSettings],
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let cases = &*cases.with_repeats_found(observer)?;
+        Ok(Self::new(
+            EvidenceModel::fit_without_cases(cases, parts, observer)?,
+            cases.identifiers().to_vec(),
+        ))
+    }
+
+    /// The same model, which reads new files the way that its own table was read.
+    pub fn with_habits(self, habits: Habits) -> Self {
+        Self { habits, ..self }
     }
 
     /// The probabilities of every row, in order. Columns are matched by name, and others ignored.
@@ -67,7 +100,7 @@ impl Model {
 
     /// The columns that new rows need.
     pub(crate) fn expected(&self) -> Expected<'_> {
-        Expected::by_model(self.evidence.attributes(), &self.identifiers)
+        Expected::by_model(self.evidence.attributes(), &self.identifiers, &self.habits)
     }
 
     /// Short rules that describe the kept cases.

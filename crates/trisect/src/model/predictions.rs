@@ -10,11 +10,13 @@ use crate::{Reason, Rule, Verdict};
 pub struct Predictions {
     classes: Vec<String>,
     estimates: Estimates,
+    /// The columns whose gaps were taken as no evidence.
+    pub(crate) pending: Vec<String>,
 }
 
 impl Predictions {
     pub(crate) fn new(classes: Vec<String>, estimates: Estimates) -> Self {
-        Self { classes, estimates }
+        Self { classes, estimates, pending: Vec::new() }
     }
 
     /// The names of the classes.

@@ -8,7 +8,7 @@ use fuzzy_relation::{Bandwidth, Crisp, Dense, Distances, Gaussian, OwnVote, Rela
 use trisect_progress::Observer;
 
 pub use self::study::Study;
-use crate::{Decider, Error, Reason, Rule, Verdict};
+use crate::{Decider, Doubt, Error, Reason, Rule, Verdict};
 
 /// How alike two rows are.
 #[derive(Debug, Clone, Default)]
@@ -51,19 +51,18 @@ pub struct Degrees {
     pub bandwidth: Option<Bandwidth>,
     /// For each row and class.
     pub inclusion: Inclusion,
-    /// Whether each row is blank and has no vote of its own, so that its degree is a base rate.
-    uninformed: Vec<bool>,
+    /// For each row. A blank one without a vote of its own only has a base rate for its degree.
+    doubts: Vec<Option<Doubt>>,
 }
 
 impl Degrees {
     /// Decides about a row and class. A row without evidence is deferred.
-    pub fn decide(&self, row: usize, class: usize, rule: &Rule) -> Verdict<'static> {
-        match self.inclusion.bounds(row, class) {
-            None => Verdict { action: Action::Defer, reason: Reason::Unrelated },
-            Some(_) if self.uninformed[row] => {
-                Verdict { action: Action::Defer, reason: Reason::Doubt(&crate::Doubt::Blank) }
-            }
-            Some(bounds) => rule.decide(bounds),
+    pub fn decide(&self, row: usize, class: usize, rule: &Rule) -> Verdict<'_> {
+        let defer = |reason| Verdict { action: Action::Defer, reason };
+        match (self.inclusion.bounds(row, class), &self.doubts[row]) {
+            (None, None | Some(Doubt::Blank)) => defer(Reason::Unrelated),
+            (_, Some(doubt)) => defer(Reason::Doubt(doubt)),
+            (Some(bounds), None) => rule.decide(bounds),
         }
     }
 }
@@ -108,11 +107,11 @@ pub fn degrees(
             let judged = study.queries.as_ref().unwrap_or(&study.table);
             let is_blank =
                 |row| !matches!(inference.likeness, Likeness::Given(_)) && judged.is_blank(row);
-            Ok(Degrees {
-                bandwidth,
-                uninformed: (0..inclusion.rows()).map(|row| !votes(row) && is_blank(row)).collect(),
-                inclusion,
-            })
+            let doubt = |row: usize| {
+                let strange = study.doubts.get(row).cloned().flatten();
+                strange.or((!votes(row) && is_blank(row)).then_some(Doubt::Blank))
+            };
+            Ok(Degrees { bandwidth, doubts: (0..inclusion.rows()).map(doubt).collect(), inclusion })
         };
     let by = |bandwidth, ends: &[&dyn Relation]| {
         let estimator = estimator(ends.len())?;

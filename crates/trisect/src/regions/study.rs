@@ -14,6 +14,8 @@ pub struct Study {
     names: Vec<String>,
     pub(crate) prior: Option<Vec<f64>>,
     structure: Structure,
+    /// For each query, once they have been guarded.
+    pub(crate) doubts: Vec<Option<crate::Doubt>>,
     pub(super) queries: Option<Table>,
 }
 
@@ -26,6 +28,7 @@ impl From<&Cases> for Study {
             names: cases.classes().to_vec(),
             prior: None,
             structure: Structure::default(),
+            doubts: Vec::new(),
             queries: None,
         }
     }
@@ -54,6 +57,7 @@ impl Study {
             names: vec![membership.name().to_owned()],
             prior: None,
             structure: Structure::default(),
+            doubts: Vec::new(),
             queries: None,
         })
     }

@@ -6,14 +6,16 @@ use irv_table::{Column, Interval, MISSING, Table, Unit, Values};
 use nis_rules::{Counts, DecisionRule, Kind, Language};
 
 use super::calibration::{Curve, Step};
+use super::weighing::Weighing;
 use super::{Mined, Rulebook};
 use crate::Error;
 use crate::files::{Format, load};
 
-const FORMAT: Format = Format { kind: "rules", version: 1, remedy: "make one with rules --save" };
+const FORMAT: Format = Format { kind: "rules", version: 2, remedy: "make one with rules --save" };
 
-/// Version 1 of the file. Released files have these fields, so they never change.
-mod v1 {
+/// The fields of the file. Released files have them, so they never change. Those with a default came
+/// with version 2.
+mod saved {
     use serde::{Deserialize, Serialize};
 
     #[derive(Serialize, Deserialize)]
@@ -26,6 +28,11 @@ mod v1 {
         pub rules: Vec<(bool, Vec<usize>, usize, [u32; 4])>,
         /// For each class, steps of their scores, members and rows.
         pub curves: Vec<Vec<([f64; 2], usize, usize)>>,
+        /// In log-odds: for each rule, and for each class. Without them, rules count by their odds.
+        #[serde(default)]
+        pub weights: Option<(Vec<f64>, Vec<f64>)>,
+        #[serde(default)]
+        pub habits: crate::Habits,
     }
 
     #[derive(Serialize, Deserialize)]
@@ -72,9 +79,9 @@ impl Rulebook {
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let descriptors =
             self.mined.language.attributes().iter().map(|(_, values)| match values.clone() {
-                nis_rules::Domain::Labels(_) => v1::Descriptors::Labels,
-                nis_rules::Domain::Numbers(numbers, _) => v1::Descriptors::Numbers(numbers),
-                nis_rules::Domain::Cuts(cuts, _) => v1::Descriptors::Cuts(cuts),
+                nis_rules::Domain::Labels(_) => saved::Descriptors::Labels,
+                nis_rules::Domain::Numbers(numbers, _) => saved::Descriptors::Numbers(numbers),
+                nis_rules::Domain::Cuts(cuts, _) => saved::Descriptors::Cuts(cuts),
             });
         let rule = |DecisionRule { kind, condition, class, counts: c }: &DecisionRule| {
             (
@@ -84,10 +91,15 @@ impl Rulebook {
                 [c.surely_right, c.maybe_right, c.surely_wrong, c.maybe_wrong],
             )
         };
-        FORMAT.write(&v1::Rulebook {
+        FORMAT.write(&saved::Rulebook {
             attributes: self.table.columns().iter().map(pack).zip(descriptors).collect(),
             decision: pack(&self.decision),
             identifiers: self.identifiers.clone(),
+            habits: self.habits.clone(),
+            weights: match self.weighing.clone() {
+                Weighing::Odds => None,
+                Weighing::Learned { rules, offsets } => Some((rules, offsets)),
+            },
             rules: self.mined.rules.iter().map(rule).collect(),
             curves: self
                 .curves
@@ -105,18 +117,18 @@ impl Rulebook {
     ///
     /// [`Error::SavedFile`], with what is wrong.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let saved: v1::Rulebook = FORMAT.parse(FORMAT.read(bytes)?.json)?;
+        let saved: saved::Rulebook = FORMAT.parse(FORMAT.read(bytes)?.json)?;
         let (mut columns, mut attributes) = (Vec::new(), Vec::new());
         for (column, descriptors) in saved.attributes {
             let column = unpack(column)?;
             let unit =
                 if column.kind() == irv_table::ColumnKind::Date { Unit::Days } else { Unit::Plain };
             let values = match descriptors {
-                v1::Descriptors::Labels => {
+                saved::Descriptors::Labels => {
                     nis_rules::Domain::Labels(column.categories().unwrap_or_default().to_vec())
                 }
-                v1::Descriptors::Numbers(numbers) => nis_rules::Domain::Numbers(numbers, unit),
-                v1::Descriptors::Cuts(cuts) => nis_rules::Domain::Cuts(cuts, unit),
+                saved::Descriptors::Numbers(numbers) => nis_rules::Domain::Numbers(numbers, unit),
+                saved::Descriptors::Cuts(cuts) => nis_rules::Domain::Cuts(cuts, unit),
             };
             attributes.push((column.name().to_owned(), values));
             columns.push(column);
@@ -130,7 +142,7 @@ impl Rulebook {
             "classes",
         )?;
         let is_step =
-            |&(_, members, size): &(_, usize, usize)| members <= size && size <= table.rows();
+            |&(_, members, size): &(_, usize, usize)| members <= size && size <= table.rows() + 2;
         FORMAT.expect(saved.curves.iter().flatten().all(is_step), "estimates")?;
         let rule = |(certain, condition, class, counts): (bool, Vec<usize>, usize, [u32; 4])| {
             let known =
@@ -148,6 +160,16 @@ impl Rulebook {
                 counts: Counts { surely_right, maybe_right, surely_wrong, maybe_wrong, rows },
             })
         };
+        let weighing = match saved.weights {
+            None => Weighing::Odds,
+            Some((rules, offsets)) => {
+                FORMAT.expect(
+                    rules.len() == saved.rules.len() && offsets.len() == classes,
+                    "weights",
+                )?;
+                Weighing::Learned { rules, offsets }
+            }
+        };
         let rules = saved.rules.into_iter().map(rule).collect::<Result<_, Error>>()?;
         let curve = |steps: Vec<_>| {
             Curve(
@@ -160,6 +182,9 @@ impl Rulebook {
         let curves = saved.curves.into_iter().map(curve).collect();
         Ok(Self {
             mined: Mined { language, rules },
+            weighing,
+            habits: saved.habits,
+            guard: std::sync::OnceLock::new(),
             curves,
             table,
             decision,
@@ -168,34 +193,34 @@ impl Rulebook {
     }
 }
 
-fn pack(column: &Column) -> v1::Column {
+fn pack(column: &Column) -> saved::Column {
     let known = |numbers: Vec<f64>| {
         numbers.into_iter().map(|number| (!number.is_nan()).then_some(number)).collect()
     };
     let cells = match column.values().clone() {
-        Values::Numeric { numbers, unit: Unit::Plain } => v1::Cells::Numbers(known(numbers)),
-        Values::Numeric { numbers, unit: Unit::Days } => v1::Cells::Dates(known(numbers)),
-        Values::Interval(ranges) => v1::Cells::Intervals(
+        Values::Numeric { numbers, unit: Unit::Plain } => saved::Cells::Numbers(known(numbers)),
+        Values::Numeric { numbers, unit: Unit::Days } => saved::Cells::Dates(known(numbers)),
+        Values::Interval(ranges) => saved::Cells::Intervals(
             ranges.iter().map(|cell| cell.map(|range| [range.low(), range.high()])).collect(),
         ),
-        Values::Nominal { categories, codes } => v1::Cells::Labels(
+        Values::Nominal { categories, codes } => saved::Cells::Labels(
             categories,
             codes.iter().map(|&code| (code != MISSING).then_some(code)).collect(),
         ),
-        Values::Set { categories, members } => v1::Cells::Sets(categories, members),
+        Values::Set { categories, members } => saved::Cells::Sets(categories, members),
     };
-    v1::Column { name: column.name().to_owned(), cells }
+    saved::Column { name: column.name().to_owned(), cells }
 }
 
-fn unpack(v1::Column { name, cells }: v1::Column) -> Result<Column, Error> {
+fn unpack(saved::Column { name, cells }: saved::Column) -> Result<Column, Error> {
     let numeric = |numbers: Vec<Option<f64>>, unit| Values::Numeric {
         numbers: numbers.iter().map(|cell| cell.unwrap_or(f64::NAN)).collect(),
         unit,
     };
     let values = match cells {
-        v1::Cells::Numbers(numbers) => numeric(numbers, Unit::Plain),
-        v1::Cells::Dates(days) => numeric(days, Unit::Days),
-        v1::Cells::Intervals(ranges) => {
+        saved::Cells::Numbers(numbers) => numeric(numbers, Unit::Plain),
+        saved::Cells::Dates(days) => numeric(days, Unit::Days),
+        saved::Cells::Intervals(ranges) => {
             let ranges = ranges
                 .into_iter()
                 .map(|cell| cell.map(|[low, high]| Interval::new(low, high)).transpose());
@@ -203,11 +228,11 @@ fn unpack(v1::Column { name, cells }: v1::Column) -> Result<Column, Error> {
                 ranges.collect::<Result<_, _>>().map_err(|cause| FORMAT.damaged(cause))?,
             )
         }
-        v1::Cells::Labels(categories, codes) => Values::Nominal {
+        saved::Cells::Labels(categories, codes) => Values::Nominal {
             categories,
             codes: codes.iter().map(|code| code.unwrap_or(MISSING)).collect(),
         },
-        v1::Cells::Sets(categories, members) => Values::Set { categories, members },
+        saved::Cells::Sets(categories, members) => Values::Set { categories, members },
     };
     Column::new(name, values).map_err(|cause| FORMAT.damaged(cause))
 }

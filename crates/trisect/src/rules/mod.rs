@@ -8,8 +8,11 @@ mod calibration;
 mod file;
 mod query;
 mod sql;
+mod weighing;
 
-use evidence_model::Fold;
+use std::sync::OnceLock;
+
+use evidence_model::{Fold, Guard};
 use irv_table::{Column, Table};
 use nis_rules::{Binning, Counts, DecisionRule, Kind, Language, Match, Matcher, Settings};
 use structured_approx::{Bound, Description, Region};
@@ -18,7 +21,9 @@ use trisect_progress::{CancelOnly, Observer};
 use self::calibration::{Curve, Scored};
 pub use self::query::{Answer, Answers, Basis};
 pub(crate) use self::sql::statements;
-use crate::{Cases, Error};
+use self::weighing::Weighing;
+use crate::input::Expected;
+use crate::{Cases, Error, Habits, Roles};
 
 /// The accuracy of a rule, unless another is asked for.
 pub const ACCURACY: f64 = 0.8;
@@ -129,12 +134,17 @@ impl Mined {
     }
 
     /// For each row and class, the rules that the row certainly matches.
-    fn support(&self, table: &Table, classes: usize) -> Result<Vec<Support>, Error> {
+    fn support(
+        &self,
+        weighing: &Weighing,
+        table: &Table,
+        classes: usize,
+    ) -> Result<Vec<Support>, Error> {
         let cells = self.language.cells(table)?;
         let matcher = Matcher::new(&self.language, &cells);
         let mut all = vec![Support::default(); table.rows() * classes];
         for (place, rule) in self.rules.iter().enumerate() {
-            let weight = weight(&rule.counts);
+            let weight = weighing.of(self, place);
             matcher.for_each(&rule.condition, |row, found| {
                 if found == Match::Certainly {
                     all[row * classes + rule.class].add(place, weight);
@@ -148,11 +158,6 @@ impl Mined {
 /// A rule's least accuracy, as if one more row were right and one more wrong.
 fn reliability(counts: &Counts) -> f64 {
     f64::from(counts.surely_right + 1) / f64::from(counts.surely_right + counts.maybe_wrong + 2)
-}
-
-/// The odds that a rule is right.
-fn weight(counts: &Counts) -> f64 {
-    f64::from(counts.surely_right + 1) / f64::from(counts.maybe_wrong + 1)
 }
 
 /// The rules for one class that apply to one row.
@@ -172,11 +177,9 @@ impl Support {
     }
 
     /// How the rules for each class stand against those for the others, if any rule applies.
-    fn scores(row: &[Self]) -> Option<impl Iterator<Item = f64>> {
-        let total: f64 = row.iter().map(|support| support.weight).sum();
-        row.iter()
-            .any(|support| support.count > 0)
-            .then(|| row.iter().map(move |own| own.weight.ln_1p() - (total - own.weight).ln_1p()))
+    fn scores(row: &[Self], weighing: &Weighing) -> Option<Vec<f64>> {
+        let sums = row.iter().map(|support| support.weight);
+        row.iter().any(|support| support.count > 0).then(|| weighing.scores(sums))
     }
 }
 
@@ -240,11 +243,15 @@ impl From<Described> for Mined {
 #[derive(Debug, Clone)]
 pub struct Rulebook {
     mined: Mined,
+    weighing: Weighing,
     /// For each class.
     curves: Vec<Curve>,
     table: Table,
     decision: Column,
     identifiers: Vec<String>,
+    habits: Habits,
+    /// Made from the table when it is first asked for.
+    guard: OnceLock<Guard>,
 }
 
 impl Rulebook {
@@ -275,11 +282,15 @@ impl Rulebook {
         let weight_of = |row| cases.structure().weight(row) * splitter.order().len() as f64 / total;
         observer.begin("validating the rules", folds.len() as u64);
         for Fold { learning, held_out, .. } in &folds {
-            let others = mine(&cases.take(learning)?, &CancelOnly(observer))?;
+            let learning = cases.take(learning)?;
+            let others = mine(&learning, &CancelOnly(observer))?.ranked();
+            let weighing = Weighing::learn(&others, &learning)?;
             let support =
-                others.ranked().support(&cases.attributes().take(held_out)?, classes.len())?;
+                others.support(&weighing, &cases.attributes().take(held_out)?, classes.len())?;
             for (support, &row) in support.chunks_exact(classes.len()).zip(held_out) {
-                for (class, score) in Support::scores(support).into_iter().flatten().enumerate() {
+                for (class, score) in
+                    Support::scores(support, &weighing).into_iter().flatten().enumerate()
+                {
                     let is_member = labels[row] as usize == class;
                     scored[class].push(Scored { score, is_member, weight: weight_of(row) });
                 }
@@ -287,12 +298,38 @@ impl Rulebook {
             observer.advance(1)?;
         }
         Ok(Self {
+            weighing: Weighing::learn(&mined, cases)?,
+            habits: Habits::default(),
+            guard: OnceLock::new(),
             mined,
             curves: scored.into_iter().map(Curve::fit).collect(),
             table: cases.attributes().clone(),
             decision: cases.decision().clone(),
             identifiers: cases.identifiers().to_vec(),
         })
+    }
+
+    /// The same rules, which read new files the way that their own table was read.
+    pub fn with_habits(self, habits: Habits) -> Self {
+        Self { habits, ..self }
+    }
+
+    /// The columns that new rows need.
+    pub(crate) fn expected(&self) -> Expected<'_> {
+        Expected::like(&self.table, &self.identifiers, &self.habits)
+    }
+
+    /// What the table covers.
+    pub(crate) fn guard(&self) -> &Guard {
+        let of_cases = || {
+            let table =
+                Table::new([self.table.columns(), std::slice::from_ref(&self.decision)].concat())
+                    .ok()?;
+            let mut roles = Roles::default();
+            roles.trusted = table.columns().iter().map(|column| column.name().to_owned()).collect();
+            Guard::of_cases(&Cases::new(&table, &roles).ok()?).ok()
+        };
+        self.guard.get_or_init(|| of_cases().unwrap_or_else(|| Guard::of_table(&self.table)))
     }
 
     /// The rules, the most reliable first. One that is minimal as both kinds stands once.

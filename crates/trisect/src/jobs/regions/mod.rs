@@ -38,6 +38,8 @@ pub struct RegionsRequest {
     pub membership: Option<String>,
     /// Rows to sort by those of the table.
     pub queries: Option<Source>,
+    /// What the user says about the new rows.
+    pub leeway: super::Leeway,
     /// A relation of the user's own, with a line per row to sort and a column per row of the table.
     pub matrix: Option<Source>,
     /// Columns to copy to the result, besides the identifiers.
@@ -68,6 +70,7 @@ impl RegionsRequest {
             division: Division::default(),
             membership: None,
             queries: None,
+            leeway: super::Leeway::default(),
             matrix: None,
             keep: Vec::new(),
             brief: false,
@@ -78,6 +81,7 @@ impl RegionsRequest {
         let delta = ("--delta", !self.delta.is_empty());
         let queries = ("--queries", self.queries.is_some());
         let matrix = ("--matrix", self.matrix.is_some());
+        self.leeway.needs(queries)?;
         exclude(("--crisp", self.crisp.is_some()), &[delta, matrix, queries])?;
         exclude(matrix, &[delta, queries, ("--keep", !self.keep.is_empty())])?;
         exclude(queries, &[("--leave-one-out", self.leave_one_out)])?;

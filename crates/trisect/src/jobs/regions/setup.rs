@@ -1,5 +1,6 @@
 //! From a request to the rows that vote and the rows that are sorted.
 
+use evidence_model::Guard;
 use fuzzy_relation::{DMatrix, Dense};
 use irv_table::{Interval, Table};
 use table_io::Want;
@@ -23,6 +24,7 @@ impl Setup {
         let mut known = KnownSheet::undecided(request.input.clone(), listener)?;
         known.roles.needs_no_attributes = request.matrix.is_some();
         let mut labels = None;
+        let mut guard = None;
         let (mut study, mut identifiers) = match &request.membership {
             Some(name) => of_fuzzy_event(&mut known, name, listener)?,
             None => {
@@ -34,6 +36,7 @@ impl Setup {
                     listener,
                 );
                 labels = request.sorts_own_rows().then(|| cases.labels());
+                guard = request.queries.as_ref().and_then(|_| Guard::of_cases(&cases).ok());
                 let mut study = Study::from(&cases);
                 if request.tunes_delta() {
                     study = study.tuned_on(find_repeats(&cases, listener)?.structure().clone());
@@ -47,8 +50,12 @@ impl Setup {
         study.prior.clone_from(&known.declared.structure.weights);
         let mut sheet = known.sheet;
         if let Some(source) = &request.queries {
-            let queries =
-                Expected::like(study.attributes(), &identifiers).read(source.clone(), listener)?;
+            let names = Vec::from_iter(study.attributes().columns().iter().map(|own| own.name()));
+            let pending = request.leeway.pending_among(&names, &[])?;
+            let expected = Expected::like(study.attributes(), &identifiers, &known.habits);
+            let mut queries = expected.or_blank(&pending).read(source.clone(), listener)?;
+            let guard = guard.unwrap_or_else(|| Guard::of_table(study.attributes()));
+            study.doubts = queries.guard(guard, request.leeway.allow_shift, listener)?;
             sheet = queries.sheet;
             study = study.with_queries(queries.table);
         }

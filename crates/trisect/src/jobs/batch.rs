@@ -1,0 +1,121 @@
+//! What the jobs that decide new rows by a model have in common.
+
+use irv_table::UnknownName;
+
+use crate::error::require;
+use crate::evaluate::Trial;
+use crate::input::NewRows;
+use crate::model::{Forecast, Model, Predictions};
+use crate::words::list;
+use crate::{Decider, Error, Listener, Policy, Shift, Source};
+
+/// The user's word on a batch of new rows.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Leeway {
+    /// Columns in which a blank is not measured yet, and so is no evidence. They may be absent. Each
+    /// item holds names, alone or joined by commas.
+    pub pending: Vec<String>,
+    /// Whether to decide although a column is plainly unlike the known one.
+    pub allow_shift: bool,
+}
+
+impl Leeway {
+    /// Refuses it for a job that was given no new `rows`.
+    pub(super) fn needs(&self, rows: (&'static str, bool)) -> Result<(), Error> {
+        require(("--pending", !self.pending.is_empty()), rows)?;
+        require(("--allow-shift", self.allow_shift), rows)
+    }
+
+    /// The pending columns among `known`, and the `priced` ones, in that order.
+    pub(super) fn pending_among(
+        &self,
+        known: &[&str],
+        priced: &[(String, f64)],
+    ) -> Result<Vec<String>, Error> {
+        let mut is_pending = vec![false; known.len()];
+        for item in self.pending.iter().chain(priced.iter().map(|(name, _)| name)) {
+            let names = if known.contains(&item.as_str()) {
+                vec![item.as_str()]
+            } else {
+                item.split(',').collect()
+            };
+            for name in names {
+                is_pending[UnknownName::find("attribute", name.trim(), known)?] = true;
+            }
+        }
+        Ok(known
+            .iter()
+            .zip(is_pending)
+            .filter(|(_, is)| *is)
+            .map(|(&name, _)| name.to_owned())
+            .collect())
+    }
+}
+
+/// New rows that have been read and checked.
+pub(super) struct Batch<'a> {
+    model: &'a Model,
+    pub rows: NewRows,
+    pending: Vec<String>,
+    shifts: Vec<Shift>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn read(
+        model: &'a Model,
+        source: Source,
+        leeway: &Leeway,
+        prices: &[(String, f64)],
+        listener: &dyn Listener,
+    ) -> Result<Self, Error> {
+        let names = Vec::from_iter(model.evidence().attributes().iter().map(|own| own.name()));
+        let mut pending = leeway.pending_among(&names, prices)?;
+        let rows = model.expected().or_blank(&pending).read(source, listener)?;
+        let shifts = rows.shifts(&model.evidence().guard(), leeway.allow_shift, listener)?;
+        let mut empty = model.implausibly_empty(&rows.table);
+        empty.retain(|name| !pending.contains(name));
+        if !empty.is_empty() {
+            listener.caution(format!(
+                "empty in every row, and so taken as not measured yet: {}",
+                list(&empty)
+            ));
+        }
+        pending.extend(empty);
+        pending.sort_by_key(|name| names.iter().position(|known| known == name));
+        Ok(Self { model, rows, pending, shifts })
+    }
+
+    pub fn predict(&self, listener: &dyn Listener) -> Result<Predictions, Error> {
+        Ok(self
+            .model
+            .forecast(&self.rows.table, &self.pending, &self.shifts, false, listener)?
+            .predictions)
+    }
+
+    /// Predicts, and resolves a policy on the cases that the deciding model held out.
+    pub fn decide(
+        &self,
+        policy: &Policy,
+        listener: &dyn Listener,
+    ) -> Result<(Forecast, Decider), Error> {
+        let has_budget = policy.max_error.is_some();
+        let forecast = self.model.forecast(
+            &self.rows.table,
+            &self.pending,
+            &self.shifts,
+            has_budget,
+            listener,
+        )?;
+        let reduced = forecast.reduced.first().map(|(model, _)| &**model);
+        // A refit has no times to be judged by, and no held-out case was shifted.
+        if has_budget
+            && (!self.shifts.is_empty() || (reduced.is_some() && self.model.evidence().is_timed()))
+        {
+            return Err(Error::BudgetWithdrawn);
+        }
+        let held_out = has_budget.then(|| Trial::of_model(reduced.unwrap_or(self.model)));
+        let decider = policy.resolve(self.model.classes(), held_out.as_ref(), listener)?;
+        Ok((forecast, decider))
+    }
+}
