@@ -12,9 +12,16 @@ use crate::training::{LEAST_PROBABILITY, Training};
 /// Only so many attributes are measured, the most relevant first. The others get 0.
 const MOST_MEASURED: usize = 100;
 
-/// All attributes together rescore about as many rows as the model keeps, and each at least so
-/// many. That holds the time to a small share of the fit's.
+/// All attributes together rescore one in so many of the kept cases, and each at least so many.
+/// That holds the time to a small share of the fit's.
+const KEPT_PER_RESCORED: usize = 4;
 const FEWEST_CASES: usize = 200;
+
+/// Several attributes are rescored at once, up to so many cells, while each tree is in the cache.
+const CELLS_AT_ONCE: usize = 1 << 17;
+
+/// A rise of the root of so many standard errors counts half.
+const NOISE: f64 = 2.0;
 
 /// Gives the probabilities of kept cases, for rows that stand for them, while each is held out.
 pub type Rescore<'a> = &'a (dyn Fn(&[usize], &Rows) -> Result<Vec<f64>, Error> + Sync);
@@ -41,35 +48,48 @@ pub fn measure(
     let mut measured: Vec<usize> = (0..width).collect();
     measured.sort_by(|&a, &b| relevance[b].total_cmp(&relevance[a]));
     measured.truncate(MOST_MEASURED);
-    let sample = draw(training, (training.kept() / measured.len()).max(FEWEST_CASES));
+    let sample =
+        draw(training, (training.kept() / KEPT_PER_RESCORED / measured.len()).max(FEWEST_CASES));
     let cases: Vec<usize> = sample.iter().map(|drawn| drawn.case).collect();
 
-    let loss_with = |swapped: Option<usize>| {
+    let losses_with = |trials: &[Option<usize>]| {
         training.observer.advance(0)?;
+        let mut values = Vec::with_capacity(trials.len() * cases.len() * width);
         let mut rng = Rng::with_seed(0);
-        let mut values = Vec::with_capacity(cases.len() * width);
         for &case in &cases {
-            values.extend(training.rows.values(case));
-            if let Some(attribute) = swapped {
-                let donor = training.rows.values(rng.usize(..training.kept()));
-                let first = values.len() - width;
-                values[first + attribute] = donor[attribute];
+            let donor = training.rows.values(rng.usize(..training.kept()));
+            for &swapped in trials {
+                let first = values.len();
+                values.extend(training.rows.values(case));
+                swapped
+                    .into_iter()
+                    .for_each(|attribute| values[first + attribute] = donor[attribute]);
             }
         }
-        let probabilities = rescore(&cases, &Rows::new(training.attributes, values))?;
-        let loss = |(drawn, probabilities): (&Drawn, &[f64])| {
-            let own = probabilities[training.labels[drawn.case] as usize];
-            -drawn.weight * own.max(LEAST_PROBABILITY).ln()
-        };
-        let total: f64 =
-            sample.iter().zip(probabilities.chunks(training.classes())).map(loss).sum();
-        Ok(total / training.worth(training.kept()))
+        let repeated = Vec::from_iter(cases.iter().flat_map(|&case| vec![case; trials.len()]));
+        let probabilities = rescore(&repeated, &Rows::new(training.attributes, values))?;
+        let mut losses = vec![Vec::new(); trials.len()];
+        for (place, probabilities) in probabilities.chunks(training.classes()).enumerate() {
+            let Drawn { case, weight } = sample[place / trials.len()];
+            let own = probabilities[training.labels[case] as usize];
+            losses[place % trials.len()].push(-weight * own.max(LEAST_PROBABILITY).ln());
+        }
+        Ok(losses)
     };
     let trials: Vec<Option<usize>> =
         [None].into_iter().chain(measured.iter().copied().map(Some)).collect();
-    let losses: Vec<f64> = trials.into_par_iter().map(loss_with).collect::<Result<_, Error>>()?;
-    for (&attribute, loss) in measured.iter().zip(&losses[1..]) {
-        importance[attribute] = (loss - losses[0]).max(0.0);
+    let at_once = (CELLS_AT_ONCE / (cases.len() * width))
+        .clamp(1, trials.len().div_ceil(rayon::current_num_threads()));
+    let losses =
+        trials.par_chunks(at_once).map(losses_with).collect::<Result<Vec<_>, Error>>()?.concat();
+    for (&attribute, swapped) in measured.iter().zip(&losses[1..]) {
+        let rises = || swapped.iter().zip(&losses[0]).map(|(swapped, own)| swapped - own);
+        let rise: f64 = rises().sum();
+        let mean = rise / cases.len() as f64;
+        let variance: f64 = rises().map(|own| (own - mean).powi(2)).sum();
+        // A rise within its own noise fades, so that many idle attributes do not add up to a share.
+        let surety = rise * rise / (rise * rise + NOISE * variance).max(f64::MIN_POSITIVE);
+        importance[attribute] = surety * rise.max(0.0) / training.worth(training.kept());
     }
     Ok(importance)
 }

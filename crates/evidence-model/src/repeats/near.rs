@@ -22,8 +22,8 @@ const NEIGHBOURS: usize = 48;
 /// Fewer rows show nothing.
 const FEWEST_ROWS: usize = 20;
 
-/// The table is judged by so many rows from each of so many blocks.
-const JUDGED_ROWS: usize = 800;
+/// The table is judged by so many rows, from so many blocks.
+const JUDGED_ROWS: usize = 1000;
 const JUDGED_BLOCKS: usize = 3;
 
 /// How often the columns are weighed anew.
@@ -158,10 +158,12 @@ impl View {
         likeness: Likeness,
     ) -> Result<Option<Self>, Error> {
         let mut judged = Vec::new();
-        for block in blocks(table, rows, 0).take(JUDGED_BLOCKS) {
+        let blocks = Vec::from_iter(blocks(table, rows, 0).take(JUDGED_BLOCKS));
+        for block in &blocks {
             let all: Vec<usize> = (0..block.len()).collect();
-            let places = sample_by_class(&all, |place| labels[block[place]], JUDGED_ROWS);
-            judged.extend(look_around(table, &block, &places, &likeness)?);
+            let places =
+                sample_by_class(&all, |place| labels[block[place]], JUDGED_ROWS / blocks.len());
+            judged.extend(look_around(table, block, &places, &likeness)?);
         }
         Ok(Mark::find(&judged, labels).map(|mark| Self { likeness, judged, mark }))
     }
@@ -318,7 +320,9 @@ impl Mark {
         };
         let kinked = sets.iter().filter(|(set, proof)| has_kink(set, labels, *proof, chance(set)));
         let longest = kinked.map(|(set, _)| longest_link(set, labels)).reduce(f32::max);
-        (has_gaps || longest.is_some()).then_some(Self { longest: longest.unwrap_or(0.0) })
+        // Gaps prove that there are near-copies, though not all of those need lie inside one.
+        let longest = longest.or(has_gaps.then(|| longest_link(&sets[0].0, labels)));
+        longest.map(|longest| Self { longest })
     }
 
     fn links<'a>(&'a self, around: &'a Surroundings) -> impl Iterator<Item = Link> + 'a {

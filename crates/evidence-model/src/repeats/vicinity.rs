@@ -78,7 +78,8 @@ impl Vicinity {
     /// The table needs a column.
     pub fn new(table: &Table, rows: &[usize], likeness: &Likeness) -> Result<Self, Error> {
         let block = table.take(rows)?;
-        let mut attributes: Vec<Attribute> = block.columns().iter().map(Attribute::learn).collect();
+        let mut attributes: Vec<Attribute> =
+            block.columns().par_iter().map(Attribute::learn).collect();
         let all: Vec<usize> = (0..rows.len()).collect();
         let values = Rows::read(&attributes, &Reader::all(&attributes, &block)?, &all);
         let mut metric = Metric::new(&vec![1.0; attributes.len()]);
@@ -88,7 +89,7 @@ impl Vicinity {
                 // The index compares categories by equality alone, whatever their values.
                 attributes.iter_mut().for_each(|own| own.scale = Scale::Nominal(Vec::new()));
                 metric.weights =
-                    block.columns().iter().map(|column| entropy(column) as f32).collect();
+                    block.columns().par_iter().map(|column| entropy(column) as f32).collect();
             }
         }
         let index = CaseIndex::new(metric, &attributes, &values, rows.len());
