@@ -51,6 +51,9 @@ const OF_TABLE: Proof = Proof { gapped: 0.25, agreement: 0.7 };
 /// A rare class may well lie in a few tight spots, and each class is one more chance to err.
 const OF_ONE_CLASS: Proof = Proof { gapped: 0.65, agreement: 0.35 };
 
+/// Oversampling makes a class large, so one with under a row in so many is not judged alone.
+const SMALLEST_JUDGED: usize = 10;
+
 /// With so many rows gapped, and classes that differ so seldom inside, no more proof is needed.
 const PLAINLY_GAPPED_SHARE: f64 = 0.7;
 const PLAIN_AGREEMENT: f64 = 0.15;
@@ -304,7 +307,7 @@ impl Mark {
         let classes = by_class(judged, labels).into_values().map(|set| (set, OF_ONE_CLASS));
         let mut sets: Vec<_> =
             [(judged.iter().collect(), OF_TABLE)].into_iter().chain(classes).collect();
-        sets.retain(|(set, _)| set.len() >= FEWEST_ROWS);
+        sets.retain(|(set, _)| set.len() >= FEWEST_ROWS.max(judged.len() / SMALLEST_JUDGED));
         let has_gaps = sets.iter().any(|(set, proof)| has_gaps(set, labels, *proof));
         let gapped = judged.iter().filter(|around| around.inside > 0).count();
         if has_gaps && gapped as f64 >= GAPS_SUFFICE * judged.len() as f64 {
