@@ -3,6 +3,7 @@
 mod console;
 mod flags;
 mod output;
+mod signals;
 mod usage;
 mod verbs;
 

@@ -82,7 +82,9 @@ impl Unit {
 
     /// A number as its user would write it: dates in ISO 8601, to the second.
     pub fn format(self, number: f64) -> String {
-        let moment = || jiff::Timestamp::from_second((number * 86_400.0).round() as i64);
+        // A timestamp would end a day short of 9999-12-31.
+        let seconds = || jiff::SignedDuration::from_secs((number * 86_400.0).round() as i64);
+        let moment = || jiff::civil::datetime(1970, 1, 1, 0, 0, 0, 0).checked_add(seconds());
         match (self == Self::Days).then(moment) {
             Some(Ok(day)) if number.fract() == 0.0 => day.strftime("%F").to_string(),
             Some(Ok(moment)) => moment.strftime("%FT%T").to_string(),

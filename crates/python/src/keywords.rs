@@ -80,6 +80,7 @@ impl<'py> Keywords<'py> {
         let mut source = Self::need("data", self.source("data")?)?;
         let options = &mut source.options;
         options.sheet = self.take("sheet")?;
+        options.encoding = self.take("encoding")?;
         options.separator = self.choice("separator")?;
         options.header = self.take("header")?;
         options.missing = self.take("missing")?;

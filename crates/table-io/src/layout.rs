@@ -42,6 +42,9 @@ pub(crate) fn arrange(
     if rows.len() < before {
         notes.push(format!("skipped {} rows whose cells are all empty", before - rows.len()));
     }
+    if has_header && holds_units(grid, &rows) {
+        notes.push(format!("skipped the units on line {}", grid.line(rows.remove(0))));
+    }
     grid.records = rows;
     if !options.keep_blank_rows {
         let totals = summary::take_totals(grid);
@@ -58,6 +61,29 @@ pub(crate) fn arrange(
     let shift = usize::from(has_header && has_row_names(grid, first));
     let width = width(grid, first, shift, has_header)?;
     columns(grid, header, shift, width)
+}
+
+/// Whether the first of some rows has words over columns of numbers, and nothing over the others.
+fn holds_units(grid: &Grid, rows: &[Record]) -> bool {
+    let Some((&first, rest)) = rows.split_first().filter(|(_, rest)| rest.len() >= 3) else {
+        return false;
+    };
+    let mut units = 0;
+    for place in 0..grid.reach(first) {
+        let cell = grid.cell(first, place);
+        if matches!(&*cell, "" | "-" | "[-]" | "(-)" | "[]") {
+            continue;
+        }
+        let below = rest.iter().take(SAMPLE).map(|&row| grid.cell(row, place));
+        let mut below = below.filter(|cell| !is_usually_missing(cell)).peekable();
+        let is_over_numbers = below.peek().is_some() && below.all(|cell| is_quantity(&cell));
+        if !is_over_numbers || is_quantity(&cell) || is_usually_missing(&cell) {
+            return false;
+        }
+        // One bare word may be a slip in a row of data.
+        units += if cell.starts_with(['[', '(']) { 2 } else { 1 };
+    }
+    units >= 2
 }
 
 /// The number of rows above the table. They are sparse, and either a header follows them or they

@@ -3,6 +3,10 @@
 pub struct Options {
     /// The worksheet of a workbook.
     pub sheet: Option<String>,
+    /// The encoding of text, by its name in the Encoding Standard.
+    pub encoding: Option<String>,
+    /// A column that the right worksheet has.
+    pub landmark: Option<String>,
     /// What stands between cells.
     pub separator: Option<Separator>,
     /// Whether the file has a row of column names.

@@ -106,13 +106,17 @@ impl Sheet {
     }
 
     fn load(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
+        xlsx::refuse_locked(&bytes)?;
         if xlsx::is_zip(&bytes) {
-            self.grid = xlsx::read(&bytes, self.options.sheet.as_deref(), &mut self.notes)?;
+            self.grid = xlsx::read(&bytes, &self.options, &mut self.notes)?;
         } else {
-            let (text, encoding) = decode(bytes, self.options.habits.encoding.as_deref())?;
+            let (text, encoding) = decode(bytes, &self.options)?;
             // UTF-16 announces itself, and so needs no remembering.
             self.encoding =
                 (encoding.output_encoding() != encoding_rs::UTF_8).then(|| encoding.name());
+            if let (Some(name), None) = (self.encoding, &self.options.encoding) {
+                self.notes.push(format!("took the text to be in {name}; --encoding overrides"));
+            }
             if text.len() > limits::FILE_BYTES {
                 return Err(too_large());
             }
@@ -123,7 +127,7 @@ impl Sheet {
             if cxt::is_cxt(&text) {
                 let (grid, names) = cxt::read(&text)?;
                 let types = (0..names.len())
-                    .map(|place| if place == 0 { Declared::Text } else { Declared::Numeric });
+                    .map(|place| if place == 0 { Declared::Name } else { Declared::Numeric });
                 self.is_binary_context = true;
                 return self.declare(grid, names, types.collect());
             }

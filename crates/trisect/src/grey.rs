@@ -54,9 +54,15 @@ impl Ratings {
             2 * words.iter().filter(|word| scale.rating(word).is_some()).count() > words.len()
         };
         let is_clear = |column: &Column| {
-            let mut words = column.categories().unwrap_or_default().iter();
-            is_graded(column)
-                && words.any(|word| scale.rating(word).is_some() && !scale.is_ambiguous(word))
+            let words = column.categories().unwrap_or_default();
+            // Single letters among other codes, such as g, p and s, are no grades.
+            let is_whole = words.iter().all(|word| scale.rating(word).is_some());
+            let is_plain = |word: &String| {
+                scale.rating(word).is_some()
+                    && !scale.is_ambiguous(word)
+                    && (is_whole || word.len() > 1)
+            };
+            is_graded(column) && words.iter().any(is_plain)
         };
         let has_grades = original.columns().iter().filter(is_rating).any(is_clear);
         let mut columns = Vec::new();

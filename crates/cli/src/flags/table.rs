@@ -57,9 +57,12 @@ pub struct FileFlags {
     /// What means missing, besides an empty cell [default: ?, *, NA, N/A, #N/A, NaN, null]
     #[arg(long, value_name = "TOKENS", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Option<Vec<String>>,
-    /// The worksheet of a workbook [default: the first with cells]
+    /// The worksheet of a workbook [default: the first with the decision, or with cells]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// The encoding of text, such as windows-1252 [default: guessed]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// What stands between cells [default: detected]
     #[arg(long, value_parser = choice::<Separator>())]
     separator: Option<Separator>,
@@ -129,6 +132,7 @@ impl FileFlags {
     pub fn source(&self, path: &Path) -> Result<Source> {
         let options = Options {
             sheet: self.sheet.clone(),
+            encoding: self.encoding.clone(),
             separator: self.separator,
             header: (self.header || self.no_header).then_some(self.header),
             missing: self.missing.clone(),

@@ -19,12 +19,7 @@ impl Destination {
     ) -> Result<Self> {
         let dash = Path::new("-");
         let Some(path) = path.filter(|&path| path != dash) else { return Ok(Self::Output) };
-        // It is an error, and harmless, to set this for a second file.
-        _ = ctrlc::set_handler(|| {
-            Writer::discard_drafts();
-            _ = writeln!(io::stderr(), "error: interrupted; no unfinished file was written");
-            std::process::exit(130);
-        });
+        crate::signals::discard_drafts_when_stopped();
         let inputs = inputs
             .into_iter()
             .map(|input| if input == dash { Path::new("/dev/stdin") } else { input });

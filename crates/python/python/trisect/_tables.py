@@ -27,8 +27,8 @@ def read(path: File, **options: Any) -> pd.DataFrame:
     """Reads a CSV, TSV, ARFF or xlsx file as the command line does.
 
     It takes the keywords for columns, and `sheet`, `separator`, `header`, `missing`, `decimal`,
-    `dates` and `keep_case`. Intervals become `pandas.Interval` and sets `frozenset`. What was
-    assumed about the file is in the frame's `attrs["notes"]` too.
+    `dates`, `encoding` and `keep_case`. Intervals become `pandas.Interval` and sets `frozenset`.
+    What was assumed about the file is in the frame's `attrs["notes"]` too.
     """
     columns, notes = _core.read(request(data=path, **options))
     frame = pd.DataFrame({name: BUILDERS[kind](values) for name, kind, values in columns})

@@ -1,5 +1,7 @@
 //! Dates as they are typed, to days since 1970-01-01.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 
@@ -7,6 +9,12 @@ use crate::DateOrder;
 
 /// As in POSIX, two digits stand for the years from this one.
 pub(super) const FIRST_YEAR: i16 = 1969;
+
+/// Databases write this year for "no end".
+const NEVER: i16 = 9999;
+
+/// As Git and e-mail write a moment.
+const WITH_WEEKDAY: [&str; 2] = ["%a %b %e %H:%M:%S %Y %z", "%a, %e %b %Y %H:%M:%S %z"];
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -28,10 +36,67 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<f64> {
     parse_from(cell, order, FIRST_YEAR)
 }
 
-/// The same, where a year of two digits is one of the hundred from `first_year`.
+/// How a column's years of two digits are read.
+#[derive(Clone, Copy)]
+pub(super) struct Years {
+    /// The first of the hundred that they may stand for.
+    pub first: i16,
+    /// The first and the last that they then do.
+    pub span: [i16; 2],
+}
+
+/// The century that keeps a column's span shortest and out of the far future, unless an earlier
+/// table has `settled` it. It is absent if no year has two digits.
+pub(super) fn years<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    settled: Option<i16>,
+) -> Option<Years> {
+    /// Fixed rather than today's, so that one file always reads the same.
+    const PRESENT: i16 = 2026;
+    const FAR_FUTURE: i16 = 2040;
+    let has_four_digits =
+        |cell: &str| cell.as_bytes().windows(4).any(|run| run.iter().all(u8::is_ascii_digit));
+    let year = |cell: &str, first| {
+        let days = [DateOrder::DayFirst, DateOrder::MonthFirst]
+            .into_iter()
+            .find_map(|order| parse_from(cell, order, first))?;
+        Some(
+            Date::constant(1970, 1, 1)
+                .checked_add(jiff::Span::new().days(days.floor() as i64))
+                .ok()?
+                .year(),
+        )
+    };
+    let short = cells.clone().filter(|cell| !has_four_digits(cell));
+    let short = BTreeSet::from_iter(short.filter_map(|cell| Some(year(cell, 2000)? - 2000)));
+    short.first()?;
+    let long = cells.filter(|cell| has_four_digits(cell)).filter_map(|cell| year(cell, 2000));
+    let long = BTreeSet::from_iter(long.filter(|&year| year != NEVER));
+    let under = |first: i16| {
+        let years = || {
+            short
+                .iter()
+                .map(|digits| first.saturating_add(digits.saturating_sub(first).rem_euclid(100)))
+        };
+        Years { first, span: [years().min().unwrap_or(first), years().max().unwrap_or(first)] }
+    };
+    let cost = |Years { span: [from, to], .. }: &Years| {
+        let width = long.last().unwrap_or(to).max(to) - long.first().unwrap_or(from).min(from);
+        (width, (to - PRESENT).abs())
+    };
+    settled.map(under).or_else(|| (FAR_FUTURE - 199..=FAR_FUTURE - 99).map(under).min_by_key(cost))
+}
+
+/// The same as [`parse`], where a year of two digits is one of the hundred from `first_year`.
 pub(super) fn parse_from(cell: &str, order: DateOrder, first_year: i16) -> Option<f64> {
     if cell.len() > 45 || !cell.contains(|c: char| c.is_ascii_digit()) {
         return None;
+    }
+    if cell.contains(':')
+        && cell.starts_with(char::is_alphabetic)
+        && let Some(days) = WITH_WEEKDAY.iter().find_map(|format| parse_as(cell, format))
+    {
+        return Some(days);
     }
     let (date, seconds) = match cell.find(':') {
         None => (cell, 0.0),
@@ -63,7 +128,7 @@ pub(super) fn parse_from(cell: &str, order: DateOrder, first_year: i16) -> Optio
     };
     let year = match (year.len(), year.parse::<i16>().ok()?) {
         (2, year) => first_year.checked_add(year.checked_sub(first_year)?.rem_euclid(100))?,
-        (4, year @ 1000..3000) => year,
+        (4, year @ (1000..3000 | NEVER)) => year,
         _ => return None,
     };
     let month = month_name(month).or_else(|| month.parse().ok())?;
@@ -72,6 +137,10 @@ pub(super) fn parse_from(cell: &str, order: DateOrder, first_year: i16) -> Optio
 
 /// A date in a declared `strptime` format.
 pub(super) fn parse_as(cell: &str, format: &str) -> Option<f64> {
+    if let Some(format) = format.strip_suffix("%z") {
+        let (local, offset) = split_offset(cell);
+        return Some(parse_as(local, format.trim_end())? - offset / 86_400.0);
+    }
     let fields = BrokenDownTime::parse(format, cell).ok()?;
     let date = Date::new(
         fields.year().unwrap_or(1970),
@@ -90,13 +159,30 @@ fn month_name(part: &str) -> Option<i8> {
 
 /// A time of day in seconds, in UTC if it has an offset.
 fn seconds(time: &str) -> Option<f64> {
-    let time = time.trim_end_matches(" UTC").trim_end_matches('Z');
-    let formats =
-        ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%:z", "%H:%M:%S%.f%z"];
-    formats
-        .into_iter()
-        .find_map(|format| parse_as(time, format))
-        .map(|days| (days * 86_400.0).round())
+    let (time, offset) = split_offset(time);
+    let formats = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+    let days = formats.into_iter().find_map(|format| parse_as(time, format))?;
+    Some((days * 86_400.0).round() - offset)
+}
+
+/// What stands before `Z`, `UTC`, `+02`, `+0200` or `+02:00`, and that offset in seconds.
+fn split_offset(text: &str) -> (&str, f64) {
+    let signed = || {
+        let at = text.rfind(['+', '-'])?;
+        let digits = text[at + 1..].replace(':', "");
+        let number: u32 = digits.parse().ok().filter(|_| text[..at].contains(':'))?;
+        let minutes = match digits.len() {
+            2 => 60 * number,
+            4 => 60 * (number / 100) + number % 100,
+            _ => return None,
+        };
+        Some((
+            &text[..at],
+            f64::from(minutes) * if text[at..].starts_with('-') { -60.0 } else { 60.0 },
+        ))
+    };
+    let (local, offset) = signed().unwrap_or((text, 0.0));
+    (local.trim_end_matches("UTC").trim_end_matches("GMT").trim_end_matches('Z').trim_end(), offset)
 }
 
 fn since_midnight(time: Time) -> f64 {

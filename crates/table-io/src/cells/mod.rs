@@ -7,6 +7,7 @@ mod missing;
 mod number;
 mod quantities;
 mod scan;
+mod suspects;
 mod typed;
 
 use std::collections::BTreeSet;
@@ -17,12 +18,17 @@ use rayon::prelude::*;
 use self::dictionary::{Dictionary, Entry};
 use self::missing::Missing;
 pub(crate) use self::missing::is_usually_missing;
-pub(crate) use self::number::{is_number, parse as parse_number};
+pub(crate) use self::number::{decisive_mark, is_number, parse as parse_number};
 use self::scan::Scanned;
 use crate::error::quoted;
 use crate::formats::arff::Declared;
 use crate::habits::ColumnHabits;
 use crate::{DateOrder, Error, Habits, Mark, Separator, Sheet};
+
+/// An error names so many more bad cells of a column, and so many more columns.
+const MOST_FAULTS: usize = 9;
+
+const WHICH_MARK: &str = "may have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma";
 
 /// How to read a column.
 #[derive(Debug, Clone, Copy)]
@@ -80,14 +86,21 @@ pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, E
         encoding: sheet.encoding.map(str::to_owned),
         ..Habits::default()
     };
-    for (typed, &(column, _)) in typed.into_iter().zip(wanted) {
+    let fault = |(typed, &(column, _)): (&Result<Typed, Error>, &(usize, Want))| {
+        Some(typed.as_ref().err()?.clone().in_column(&sheet.names()[column]))
+    };
+    let mut faults = typed.iter().zip(wanted).filter_map(fault);
+    if let Some(mut first) = faults.next() {
+        faults.take(MOST_FAULTS).for_each(|other| first.problem += &format!(". Also {other}"));
+        return Err(first);
+    }
+    for (typed, &(column, want)) in typed.into_iter().flatten().zip(wanted) {
         let name = &sheet.names()[column];
-        let typed = typed.map_err(|error| error.in_column(name))?;
+        let typed = with_extent(typed, want);
         notes.extend(typed.notes.iter().map(|note| format!("column {}: {note}", quoted(name))));
         tokens.extend(typed.missing_tokens);
-        let own = with_extent(typed.habits, &typed.values);
-        if own != ColumnHabits::default() {
-            habits.columns.insert(name.clone(), own);
+        if typed.habits != ColumnHabits::default() {
+            habits.columns.insert(name.clone(), typed.habits);
         }
         columns.push(Column::new(name, typed.values).map_err(Error::new)?);
     }
@@ -105,18 +118,30 @@ pub(crate) fn read(sheet: &Sheet, wanted: &[(usize, Want)]) -> Result<Reading, E
     Ok(Reading { table: Table::new(columns).map_err(Error::new)?, notes, habits })
 }
 
-/// Adds what the size of a column's values says about later ones.
-fn with_extent(mut habits: ColumnHabits, values: &Values) -> ColumnHabits {
-    let Values::Numeric { numbers, unit } = values else { return habits };
-    let [least, most] = [f64::min, f64::max].map(|end| numbers.iter().copied().fold(f64::NAN, end));
+/// Adds what the size of a column's values says about them, and about later ones.
+fn with_extent(mut typed: Typed, want: Want) -> Typed {
+    /// The year 3000, from which a date means "no end".
+    const NO_END: f64 = 376_000.0;
+    let Values::Numeric { numbers, unit } = &typed.values else { return typed };
+    let real = || numbers.iter().copied().filter(|&number| *unit != Unit::Days || number < NO_END);
+    let [least, most] = [f64::min, f64::max].map(|end| real().fold(f64::NAN, end));
     match unit {
         _ if least.is_nan() => {}
         Unit::Days => {
-            habits.first_year = Some((1970.0 + least.midpoint(most) / 365.25 - 50.0) as i16)
+            typed.habits.first_year = Some((1970.0 + least.midpoint(most) / 365.25 - 50.0) as i16)
         }
-        _ => habits.largest = Some(most.max(-least)),
+        _ => {
+            typed.habits.largest = Some(most.max(-least));
+            let codes = suspects::missing_codes(numbers, [least, most]);
+            if !codes.is_empty() && matches!(want, Want::Any) {
+                let codes = Vec::from_iter(codes.iter().map(f64::to_string)).join(",");
+                typed
+                    .notes
+                    .push(format!("{codes} may stand for missing; if so, give --missing={codes}"));
+            }
+        }
     }
-    habits
+    typed
 }
 
 /// The decimal mark of most columns that show one, in a sample of the rows.
@@ -190,6 +215,16 @@ impl Typist<'_> {
         let plans: Vec<_> = wanted.iter().map(plan).collect();
         let scanned = scan::scan(sheet, &plans, mark, &self.missing);
         let parse = |(scanned, &(column, want)): (Scanned, &(usize, Want))| {
+            let is_open = sheet.separator.is_some()
+                && sheet.options.decimal.is_none()
+                && mark == Some(Mark::Point);
+            let text = |row| sheet.cell(row, column).into_owned();
+            if let (Scanned::Numbers(numbers, _), Want::Any, true) = (&scanned, want, is_open)
+                && let Some(row) = suspects::thousands(numbers, text)
+            {
+                return Err(Error::new(format!("{} {WHICH_MARK}", quoted(&text(row))))
+                    .on_line(sheet.line(row)));
+            }
             self.for_column(column).column(scanned, want, sheet.declared.get(column))
         };
         scanned.into_par_iter().zip(wanted).map(parse).collect()
@@ -210,6 +245,11 @@ impl Typist<'_> {
             }
         };
         match (want, declared) {
+            (_, Some(Declared::Name)) => {
+                let names: Vec<String> =
+                    dictionary.entries.iter().map(|entry| entry.text.to_string()).collect();
+                Ok(self.labels(&dictionary, &names))
+            }
             (Want::Text, _) => Ok(self.verbatim(&dictionary)),
             (Want::Numbers, _) | (Want::Any, Some(Declared::Numeric)) => self.numbers(&dictionary),
             (Want::Any | Want::Dates, Some(Declared::Date(format))) => {

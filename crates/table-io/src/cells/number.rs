@@ -94,14 +94,41 @@ pub(crate) fn is_number(cell: &str) -> bool {
     [Mark::Point, Mark::Comma].into_iter().any(|mark| parse(cell, mark).is_some_and(f64::is_finite))
 }
 
+/// Whether a cell is digits that a number would not keep: with a leading zero, or too many.
+pub(super) fn is_code(cell: &str) -> bool {
+    const EXACT_DIGITS: usize = 15;
+    (cell.len() > EXACT_DIGITS || (cell.len() > 1 && cell.starts_with('0')))
+        && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A negative amount as accountants write it, in brackets.
+pub(super) fn bracketed(cell: &str, mark: Mark) -> Option<f64> {
+    let inside = cell.trim_start_matches(CURRENCIES).strip_prefix('(')?.strip_suffix(')')?;
+    parse(inside, mark).filter(|&amount| amount >= 0.0).map(|amount| -amount)
+}
+
 /// The currency or percent sign in a cell.
 pub(super) fn unit(cell: &str) -> Option<char> {
     cell.chars().find(|c| CURRENCIES.contains(c) || *c == '%')
 }
 
-/// A cell's number, and the word beside it: any after it as in `5 years`, or a currency's code.
+/// A cell's number, and the word beside it: any after it as in `5 years`, a currency's code, or a
+/// sign of any letters, since a misjudged encoding can make `Ł` of `£`.
 pub(super) fn split_word(cell: &str) -> Option<(&str, &str)> {
     const CODES: [&str; 9] = ["AUD", "CAD", "CHF", "CNY", "EUR", "GBP", "INR", "JPY", "USD"];
+    let is_foreign = |c: char| !c.is_ascii() && !c.is_whitespace() && c != '−';
+    let is_sign = |sign: &str| {
+        sign.chars().count() <= 3
+            && sign.contains(is_foreign)
+            && !sign.trim_matches(CURRENCIES).is_empty()
+    };
+    let first = cell.find(|c: char| c.is_ascii_digit() || c == '-')?;
+    let end = cell.rfind(|c: char| c.is_ascii_digit())? + 1;
+    match (cell[..first].trim(), cell[end..].trim()) {
+        (sign, "") if is_sign(sign) => return Some((&cell[first..], sign)),
+        ("", sign) if is_sign(sign) => return Some((&cell[..end], sign)),
+        _ => {}
+    }
     match (cell.split_once(' ')?, cell.rsplit_once(' ')?) {
         ((code, number), _) if CODES.contains(&code) => Some((number, code)),
         (_, (number, word)) if word.chars().all(char::is_alphabetic) => {
@@ -129,7 +156,7 @@ pub(super) fn ends(cell: &str, mark: Mark) -> Option<(f64, f64)> {
 }
 
 /// The decimal mark of a cell that is a number under only one of them.
-pub(super) fn decisive_mark(cell: &str) -> Option<Mark> {
+pub(crate) fn decisive_mark(cell: &str) -> Option<Mark> {
     if !cell.contains(['.', ',']) {
         return None;
     }

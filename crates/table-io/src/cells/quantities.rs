@@ -3,7 +3,7 @@
 use irv_table::{Interval, Unit, Values};
 
 use super::dictionary::{Dictionary, Entry};
-use super::{Typed, Typist, date, number};
+use super::{MOST_FAULTS, Typed, Typist, date, number};
 use crate::error::quoted;
 use crate::habits::ColumnHabits;
 use crate::{DateOrder, Error, Mark, Separator};
@@ -27,6 +27,11 @@ struct Outcome {
     doubt: Option<Error>,
     /// What had to be worked out for it.
     habits: ColumnHabits,
+    note: Option<String>,
+}
+
+fn is_digits(cell: &str) -> bool {
+    cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn words(attempt: &Attempt) -> usize {
@@ -36,6 +41,20 @@ fn words(attempt: &Attempt) -> usize {
 impl Typist<'_> {
     /// The type that the cells suggest.
     pub(super) fn infer(&self, dictionary: &Dictionary) -> Result<Typed, Error> {
+        let known =
+            || dictionary.entries.iter().filter(|entry| !self.missing.among_labels(&entry.text));
+        if let Some(code) = known()
+            .take_while(|entry| is_digits(&entry.text))
+            .find(|entry| number::is_code(&entry.text))
+            && known().all(|entry| is_digits(&entry.text))
+        {
+            let mut typed = self.labels(dictionary, &[]);
+            typed.notes.push(format!(
+                "read as codes because of {}; --numeric overrides",
+                quoted(&code.text)
+            ));
+            return Ok(typed);
+        }
         // Most nominal columns show it at once, however many labels they have.
         let head = &dictionary.entries[..dictionary.entries.len().min(100)];
         // A few numbers with a word, such as 36 months and 60 months, do as well as labels.
@@ -121,22 +140,35 @@ impl Typist<'_> {
             differs.filter(|_| is_tie).map(|place| self.fault(&dictionary.entries[place], doubt));
         let place = usize::from(words(&second) < words(&first));
         let attempt = if place == 0 { first } else { second };
-        (Outcome { attempt, doubt, habits: ColumnHabits::default() }, differs.map(|_| place))
+        (
+            Outcome { attempt, doubt, habits: ColumnHabits::default(), note: None },
+            differs.map(|_| place),
+        )
     }
 
     fn as_numbers(&self, dictionary: &Dictionary) -> Outcome {
         let word = shared_word(dictionary);
-        let under =
-            |mark| self.attempt(dictionary, mark, |text| number::ends(without(word, text), mark));
+        // Without any number outside them, brackets are just part of a label.
+        let has_plain = dictionary.entries.iter().any(|entry| number::is_number(&entry.text));
+        let under = |mark| {
+            self.attempt(dictionary, mark, |text| {
+                let text = without(word, text);
+                let negative = || number::bracketed(text, mark).filter(|_| has_plain);
+                // A cell that came as a number has a point, whatever the texts beside it have.
+                let typed =
+                    || number::plain(text, Mark::Point).filter(|_| self.sheet.separator.is_none());
+                number::ends(text, mark).or_else(|| negative().or_else(typed).map(|x| (x, x)))
+            })
+        };
         let own = self.habits.decimal.filter(|_| self.sheet.separator.is_some());
         let usual = self.sheet.options.decimal.or(own).or(self.mark);
         let likely = usual.unwrap_or(Mark::Point);
         let attempt = under(likely);
         if self.sheet.options.decimal.is_some() || (usual.is_some() && words(&attempt) == 0) {
-            return Outcome { attempt, doubt: None, habits: ColumnHabits::default() };
+            return Outcome { attempt, doubt: None, habits: ColumnHabits::default(), note: None };
         }
         let marks = [likely, if likely == Mark::Point { Mark::Comma } else { Mark::Point }];
-        let doubt = "may have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma";
+        let doubt = super::WHICH_MARK;
         let (mut outcome, chosen) = self.choose(dictionary, [attempt, under(marks[1])], doubt);
         outcome.habits.decimal =
             chosen.map(|place| marks[place]).filter(|&mark| Some(mark) != self.mark);
@@ -147,7 +179,12 @@ impl Typist<'_> {
     }
 
     fn as_dates(&self, dictionary: &Dictionary, format: Option<&str>) -> Outcome {
-        let first_year = self.habits.first_year.unwrap_or(date::FIRST_YEAR);
+        let texts = dictionary.entries.iter().map(|entry| &*entry.text);
+        let years = format.is_none().then(|| date::years(texts, self.habits.first_year)).flatten();
+        let first_year = years.map_or(date::FIRST_YEAR, |years| years.first);
+        let note = years.map(|date::Years { span: [from, to], .. }| {
+            format!("read years of two digits as {from} to {to}")
+        });
         let under = |order| {
             let days = |text: &str| match format {
                 Some(format) => date::parse_as(text, format),
@@ -157,13 +194,14 @@ impl Typist<'_> {
         };
         if let Some(order) = self.sheet.options.dates {
             let habits = ColumnHabits { dates: Some(order), ..ColumnHabits::default() };
-            return Outcome { attempt: under(order), doubt: None, habits };
+            return Outcome { attempt: under(order), doubt: None, habits, note };
         }
         let mut orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
         orders.sort_by_key(|&order| Some(order) != self.habits.dates);
         let doubt =
             "may have the day or the month first; say which with --dates dmy or --dates mdy";
         let (mut outcome, chosen) = self.choose(dictionary, orders.map(under), doubt);
+        outcome.note = note;
         outcome.habits.dates = chosen.map(|place| orders[place]);
         outcome.doubt.take_if(|_| self.habits.dates.is_some());
         outcome
@@ -175,12 +213,29 @@ impl Typist<'_> {
         outcome: Outcome,
         unit: Unit,
     ) -> Result<Typed, Error> {
-        let Outcome { attempt, doubt, mut habits } = outcome;
+        let Outcome { attempt, doubt, mut habits, note } = outcome;
         let attempt = &attempt;
         if let Some(entry) = first_word(dictionary, attempt) {
             let kind = if unit == Unit::Days { "date" } else { "number" };
             let remedy = "correct it, list it in --missing, or read the column with --nominal";
-            return Err(self.fault(entry, &format!("is not a {kind}; {remedy}")));
+            let words =
+                dictionary.entries.iter().zip(attempt).filter(|(_, own)| **own == Parsed::Word);
+            let place = |(entry, _): (&Entry, _)| {
+                format!("{} on line {}", quoted(&entry.text), self.sheet.line(entry.first_row))
+            };
+            let mut others = Vec::from_iter(words.clone().skip(1).take(MOST_FAULTS).map(place));
+            others.extend(
+                words
+                    .count()
+                    .checked_sub(MOST_FAULTS + 2)
+                    .map(|more| format!("and {} more", more + 1)),
+            );
+            let others = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" (nor {})", others.join(", "))
+            };
+            return Err(self.fault(entry, &format!("is not a {kind}{others}; {remedy}")));
         }
         if let Some(doubt) = doubt {
             return Err(doubt);
@@ -233,6 +288,7 @@ impl Typist<'_> {
         };
         let mut typed = Typed::new(values, dictionary, cells.iter().map(Option::is_none));
         typed.habits = habits;
+        typed.notes.extend(note);
         typed.notes.extend(match shift {
             0 => (sign == Some('%')).then(|| "read 1% as 0.01".to_owned()),
             1.. => Some("read 1% as 1, like the known cases".to_owned()),

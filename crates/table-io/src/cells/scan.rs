@@ -95,7 +95,7 @@ impl<'a> Scanner<'a, '_> {
         found
     }
 
-    /// `None` at the first cell that is neither a plain number nor missing.
+    /// `None` at the first cell that is neither a plain number nor missing, or that may be a code.
     fn numbers(
         &self,
         rows: &[&[Span]],
@@ -109,7 +109,11 @@ impl<'a> Scanner<'a, '_> {
         dispatch!(Level::new(), _ => {
             for (number, row) in numbers.iter_mut().zip(rows) {
                 let cell = cell(row, place);
-                *number = match cell.plain(text).and_then(|cell| number::short(cell, mark)) {
+                let plain = cell.plain(text);
+                if plain.is_some_and(|(bytes, length)| length > 1 && matches!(bytes, [b'0', b'0'..=b'9', ..])) {
+                    return None;
+                }
+                *number = match plain.and_then(|cell| number::short(cell, mark)) {
                     Some(short) if !self.missing.is_given_number(short) => short,
                     _ => self.other_number(cell.text(text), tokens)?,
                 };
@@ -122,6 +126,9 @@ impl<'a> Scanner<'a, '_> {
     fn other_number(&self, cell: Cow<'a, str>, tokens: &mut Vec<Cow<'a, str>>) -> Option<f64> {
         if cell.is_empty() && tokens.iter().any(|token| token.is_empty()) {
             return Some(f64::NAN);
+        }
+        if number::is_code(&cell) {
+            return None;
         }
         let mark = self.mark.or_else(|| (!cell.contains('.')).then_some(Mark::Point))?;
         match number::plain(&cell, mark) {

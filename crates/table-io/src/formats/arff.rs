@@ -12,6 +12,8 @@ pub(crate) enum Declared {
     Date(Option<String>),
     Nominal(Vec<String>),
     Text,
+    /// Each cell is a name as it stands, even `NA`.
+    Name,
 }
 
 pub(crate) struct Arff {
@@ -48,7 +50,7 @@ pub(crate) fn read(text: &str) -> Result<Arff, Error> {
     let zeros = arff.types.iter().map(|declared| match declared {
         Declared::Numeric => arff.grid.store("0"),
         Declared::Nominal(domain) => arff.grid.store(domain.first().map_or("", String::as_str)),
-        Declared::Date(_) | Declared::Text => Ok(Span::default()),
+        Declared::Date(_) | Declared::Text | Declared::Name => Ok(Span::default()),
     });
     let zeros: Vec<Span> = zeros.collect::<Result<_, _>>()?;
     for (number, line) in lines {
@@ -178,7 +180,9 @@ fn tokenise<'a>(mut rest: &'a str, tokens: &mut Vec<Token<'a>>) -> Result<(), Er
             Some('}') => (Token::Close, 1),
             Some(quote @ ('\'' | '"')) => unquote(rest, quote)?,
             Some(_) => {
-                let end = rest.find(|c| separates(c) || c == '{' || c == '}').unwrap_or(rest.len());
+                let end = rest
+                    .find(|c| separates(c) || matches!(c, '{' | '}' | '%'))
+                    .unwrap_or(rest.len());
                 (Token::Bare(&rest[..end]), end)
             }
         };
@@ -222,14 +226,15 @@ fn strptime(pattern: &str) -> String {
                 ('M', 3) => Some("%b"),
                 ('M', _) => Some("%B"),
                 ('d', _) => Some("%d"),
-                ('E', _) => Some("%a"),
+                ('E', ..4) => Some("%a"),
+                ('E', _) => Some("%A"),
                 ('H', _) => Some("%H"),
                 ('h', _) => Some("%I"),
                 ('m', _) => Some("%M"),
                 ('s', _) => Some("%S"),
                 ('S', _) => Some("%f"),
                 ('a', _) => Some("%p"),
-                ('Z', _) => Some("%z"),
+                ('Z' | 'X' | 'z', _) => Some("%z"),
                 _ => None,
             };
             format +=

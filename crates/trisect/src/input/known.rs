@@ -31,7 +31,8 @@ impl KnownSheet {
     }
 
     /// Has a decision only if one is named.
-    pub fn undecided(input: Input, listener: &dyn Listener) -> Result<Self, Error> {
+    pub fn undecided(mut input: Input, listener: &dyn Listener) -> Result<Self, Error> {
+        input.source.options.landmark.clone_from(&input.decision);
         let sheet = input.source.open(listener)?;
         let name = |column: usize| sheet.names()[column].clone();
         let mut roles = Roles::default();

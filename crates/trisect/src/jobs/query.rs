@@ -10,6 +10,7 @@ use crate::{Decider, Error, Listener, Policy, Source};
 
 /// What rules are asked about.
 #[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant)] // There is one to a job, so a box would only burden the caller.
 pub enum Question {
     /// A condition, such as `job = cook & age > 30`.
     Condition(String),
