@@ -247,3 +247,17 @@ fn a_column_that_gives_the_outcome_away_is_named() {
     let found = Vec::from_iter(leaks.iter().map(|leak| (&*leak.column, leak.by_gaps)));
     assert_eq!(found, [("paid", false), ("closed", true)]);
 }
+
+#[test]
+fn the_levels_of_a_column_that_sets_the_class_are_no_subjects() {
+    for (levels, count) in [(8, 400), (12, 200), (18, 300), (40, 600)] {
+        let rng = &mut Rng::with_seed(levels);
+        let mut row = |_| {
+            let level = rng.u64(..levels);
+            (vec![level as f64, rng.f64()], level.is_multiple_of(3))
+        };
+        let cases = cases(&(0..count).map(&mut row).collect());
+        let found = cases.with_repeats_found(&Silent).unwrap();
+        assert!(!found.repeats().unwrap().is_any(), "{levels}: {:?}", found.repeats());
+    }
+}

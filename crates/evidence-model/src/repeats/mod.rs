@@ -94,9 +94,9 @@ impl Cases {
                     links.list.retain(is_within);
                 }
             }
-            if !links.list.is_empty() {
+            if let Some(clusters) = links.clusters(&self.attributes, &equal.firsts())? {
                 let before = shares.clone();
-                found.near_copies = share_out(&links, &equal, &mut shares, &mut alike);
+                found.near_copies = share_out(&clusters, &equal, &mut shares, &mut alike);
                 keep_base_rates(&rows, &labels, &before, &mut shares);
             }
         }
@@ -152,27 +152,22 @@ pub fn groups_of(column: &Column) -> Vec<u32> {
     groups
 }
 
-/// Joins linked rows, and lets each cluster count as one case. Returns the rows beyond one to a
+/// Joins the rows of each cluster, and lets it count as one case. Returns the rows beyond one to a
 /// cluster.
 fn share_out(
-    links: &near::Links,
+    clusters: &Subjects,
     equal: &copies::EqualRows,
     shares: &mut [f64],
     alike: &mut Subjects,
 ) -> usize {
-    let mut clusters = Subjects::new(shares.len());
     let mut joined = 0;
-    for &near::Link { rows: [a, b], .. } in &links.list {
-        if clusters.size(a) + clusters.size(b) <= links.largest_cluster && clusters.join(a, b) {
-            alike.join(a, b);
-            joined += 1;
-        }
-    }
     for set in equal.sets() {
         let size = clusters.size(set[0]);
+        let root = clusters.root(set[0]);
+        joined += usize::from(root != set[0]);
         for &row in set {
             shares[row] /= size as f64;
-            alike.join(set[0], row);
+            alike.join(root, row);
         }
     }
     joined

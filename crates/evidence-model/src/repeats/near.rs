@@ -10,8 +10,10 @@ use irv_table::{Column, Table};
 use trisect_progress::Observer;
 
 use super::MAJOR;
+use super::subjects::Subjects;
 use super::vicinity::{
-    BLOCK, Likeness, Vicinity, blocks, column_weights, describing_columns, sample_by_class,
+    BLOCK, Likeness, Vicinity, blocks, column_weights, describing_columns, room_for_clusters,
+    sample_by_class,
 };
 use crate::Error;
 use crate::index::Neighbour;
@@ -88,6 +90,9 @@ const TAKES_PART: f64 = 0.5;
 /// A cluster may always have so many rows, which stops chains of chance links.
 const CLUSTER_ROOM: usize = 8;
 
+/// Subjects leave about half of the room empty at least, as a logarithm.
+const SPARE_ROOM: f64 = 0.7;
+
 /// Two rows that seem to be of one subject.
 pub struct Link {
     pub rows: [usize; 2],
@@ -98,7 +103,30 @@ pub struct Link {
 pub struct Links {
     /// The shortest first.
     pub list: Vec<Link>,
-    pub largest_cluster: usize,
+    largest_cluster: usize,
+}
+
+impl Links {
+    /// The clusters among the linked `rows`, unless they fill the room that the columns give. They
+    /// are then regions of the table, into which new rows will fall too, and no subjects.
+    pub fn clusters(&self, table: &Table, rows: &[usize]) -> Result<Option<Subjects>, Error> {
+        if self.list.is_empty() {
+            return Ok(None);
+        }
+        let mut clusters = Subjects::new(table.rows());
+        for &Link { rows: [a, b], .. } in &self.list {
+            if clusters.size(a) + clusters.size(b) <= self.largest_cluster {
+                clusters.join(a, b);
+            }
+        }
+        let mut previous = foldhash::HashMap::default();
+        let mut pairs = Vec::from_iter(
+            rows.iter().filter_map(|&row| Some([previous.insert(clusters.root(row), row)?, row])),
+        );
+        pairs.truncate(JUDGED_ROWS);
+        let room = room_for_clusters(&describing_columns(table), &pairs)?;
+        Ok((room >= (previous.len() as f64).ln() + SPARE_ROOM).then_some(clusters))
+    }
 }
 
 /// A row and its neighbours.

@@ -15,7 +15,7 @@ impl Subjects {
     }
 
     /// The smaller set always goes under the larger, so the way is short.
-    fn root(&self, mut row: usize) -> usize {
+    pub fn root(&self, mut row: usize) -> usize {
         while self.parents[row] != row {
             row = self.parents[row];
         }

@@ -28,6 +28,9 @@ const MOST_COLUMNS: usize = 200;
 /// A column that never changes within a subject counts as changing by this share.
 const LEAST_CHANGE: f32 = 0.01;
 
+/// Both sums of differences start from this, so that a few equal pairs prove little.
+const PRIOR_CHANGE: f32 = 0.3;
+
 /// How two rows are compared.
 #[derive(Debug, Clone)]
 pub enum Likeness {
@@ -54,8 +57,26 @@ pub fn describing_columns(table: &Table) -> Table {
 
 /// Weighs each column by how little it differs within pairs of rows, against between pairs.
 pub fn column_weights(table: &Table, pairs: &[[usize; 2]]) -> Result<Vec<f32>, Error> {
+    Ok(changes(table, pairs)?.iter().map(|change| 1.0 / (LEAST_CHANGE + change)).collect())
+}
+
+/// The logarithm of how many clusters the table has room for, where each pair spans one.
+pub fn room_for_clusters(table: &Table, pairs: &[[usize; 2]]) -> Result<f64, Error> {
     let both = table.take(pairs.as_flattened())?;
-    let weight = |column: &Column| {
+    let room = |(column, change): (&Column, f32)| {
+        let change = f64::from(change).min(1.0);
+        match column.categories() {
+            Some(_) => entropy(column) * (1.0 - change),
+            None => entropy(column).min(-change.ln() / 2.0),
+        }
+    };
+    Ok(both.columns().iter().zip(changes(table, pairs)?).map(room).sum())
+}
+
+/// For each column, its squared differences within the pairs as a share of those between them.
+fn changes(table: &Table, pairs: &[[usize; 2]]) -> Result<Vec<f32>, Error> {
+    let both = table.take(pairs.as_flattened())?;
+    let change = |column: &Column| {
         let attribute = [Attribute::learn(column)];
         let reader = &Reader::all(&attribute, &both)?[0];
         let apart =
@@ -69,9 +90,9 @@ pub fn column_weights(table: &Table, pairs: &[[usize; 2]]) -> Result<Vec<f32>, E
         let firsts = (0..both.rows()).step_by(2);
         let within: f32 = firsts.clone().map(|row| apart(row, row + 1)).sum();
         let between: f32 = firsts.map(|row| apart(row, (row + pairs.len()) % both.rows())).sum();
-        Ok(1.0 / (LEAST_CHANGE + (within + 1.0) / (between + 1.0)))
+        Ok((within + PRIOR_CHANGE) / (between + PRIOR_CHANGE))
     };
-    both.columns().iter().map(weight).collect()
+    both.columns().iter().map(change).collect()
 }
 
 impl Vicinity {
