@@ -175,7 +175,7 @@ def test_every_flag_of_a_model_is_a_parameter(verb, method, command):
     ours |= {*inspect.signature(getattr(ThreeWayClassifier, method)).parameters}
     # The estimator takes a frame, which `read` makes with these.
     reading = {"decision", "sheet", "separator", "header", "missing", "decimal", "dates"}
-    assert keywords_of(verb, command) - ours <= reading | {"keep_case"}
+    assert keywords_of(verb, command) - ours <= reading | {"encoding", "keep_case"}
 
 
 def test_an_empty_result_has_the_types_of_a_full_one(cars):

@@ -7,7 +7,7 @@ use irv_table::Table;
 
 use crate::cells::{self, Reading, Want};
 use crate::formats::arff::{self, Declared};
-use crate::formats::{cxt, decode, delimited, xlsx};
+use crate::formats::{Binary, cxt, decode, delimited, jsonl, unpack, xlsx};
 use crate::grid::Grid;
 use crate::{Error, Options, Separator, layout, limits, match_names};
 
@@ -106,6 +106,14 @@ impl Sheet {
     }
 
     fn load(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
+        let bytes = unpack(bytes)?;
+        if bytes.len() > limits::FILE_BYTES {
+            return Err(too_large());
+        }
+        if let Some(format) = Binary::of(&bytes) {
+            *self = Self::from_table(&self.file, format.read(bytes)?, self.options.clone());
+            return Ok(());
+        }
         xlsx::refuse_locked(&bytes)?;
         if xlsx::is_zip(&bytes) {
             self.grid = xlsx::read(&bytes, &self.options, &mut self.notes)?;
@@ -123,6 +131,10 @@ impl Sheet {
             if arff::is_arff(&text) {
                 let arff::Arff { grid, names, types } = arff::read(&text)?;
                 return self.declare(grid, names, types);
+            }
+            if jsonl::is_jsonl(&text) {
+                let (grid, names) = jsonl::read(&text)?;
+                return self.declare(grid, names, Vec::new());
             }
             if cxt::is_cxt(&text) {
                 let (grid, names) = cxt::read(&text)?;

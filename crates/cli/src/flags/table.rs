@@ -15,7 +15,7 @@ pub struct NewRowFlags {
     /// A file that fit wrote
     #[arg(value_name = "MODEL")]
     model: PathBuf,
-    /// The rows to decide: a CSV, TSV, ARFF or xlsx file, or - for standard input
+    /// The rows to decide: a CSV, TSV, ARFF, xlsx, JSON Lines, Parquet or Arrow file, or - for standard input
     #[arg(value_name = "NEW")]
     rows: PathBuf,
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub struct NewRowFlags {
 /// A table with a decision.
 #[derive(Args)]
 pub struct TableFlags {
-    /// A CSV, TSV, ARFF or xlsx file, or - for standard input
+    /// A CSV, TSV, ARFF, xlsx, JSON Lines, Parquet or Arrow file, or - for standard input
     #[arg(value_name = "TABLE")]
     pub path: PathBuf,
     #[command(flatten)]

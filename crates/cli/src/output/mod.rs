@@ -24,6 +24,7 @@ pub enum Format {
     Table,
     Csv,
     Json,
+    Jsonl,
 }
 
 #[derive(Args)]
@@ -49,12 +50,13 @@ impl OutputFlags {
         };
         if let Some(ending) = self.ending().filter(is_foreign) {
             return Err(usage(format!(
-                "trisect writes no {ending} files; end the name in .csv or .json"
+                "trisect writes no {ending} files; end the name in .csv, .json or .jsonl"
             )));
         }
         let (format, limit) = match (self.format, &self.output) {
             (Some(format), _) => (format, usize::MAX),
             (None, Some(_)) if self.ending() == Some("json") => (Format::Json, usize::MAX),
+            (None, Some(_)) if self.ending() == Some("jsonl") => (Format::Jsonl, usize::MAX),
             (None, None) if stdout().is_terminal() => (Format::Table, SCREENFUL),
             (None, _) => (Format::Csv, usize::MAX),
         };

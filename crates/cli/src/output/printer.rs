@@ -60,13 +60,17 @@ impl<'a> Printer<'a> {
                 write_csv(&names, &mut header);
                 self.output.destination.write(header)
             }
-            Format::Json => {
+            Format::Json | Format::Jsonl => {
                 for name in &names {
                     let mut key = String::from(if self.keys.is_empty() { "{" } else { "," });
                     field::write_json(name, &mut key);
                     self.keys.push(key + ":");
                 }
-                self.output.destination.write("[")
+                self.output.destination.write(if self.output.format == Format::Json {
+                    "["
+                } else {
+                    ""
+                })
             }
         }
     }
@@ -90,6 +94,9 @@ impl<'a> Printer<'a> {
                 line(place, &mut fields);
                 if format == Format::Csv {
                     write_csv(&fields, &mut text);
+                } else if format == Format::Jsonl {
+                    write_json(&self.keys, &fields, &mut text);
+                    text.push('\n');
                 } else {
                     text.push_str(if self.lines + place == 0 { "\n" } else { ",\n" });
                     write_json(&self.keys, &fields, &mut text);
@@ -108,7 +115,7 @@ impl<'a> Printer<'a> {
         let Output { format, limit, mut destination } = self.output;
         match format {
             Format::Table => destination.write(self.table.trim_fmt() + "\n")?,
-            Format::Csv => {}
+            Format::Csv | Format::Jsonl => {}
             Format::Json => destination.write("\n]\n")?,
         }
         if self.lines > limit {

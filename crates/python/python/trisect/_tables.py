@@ -24,7 +24,7 @@ BUILDERS: dict[str, Callable[[Any], Any]] = {
 
 
 def read(path: File, **options: Any) -> pd.DataFrame:
-    """Reads a CSV, TSV, ARFF or xlsx file as the command line does.
+    """Reads a file in any format as the command line does.
 
     It takes the keywords for columns, and `sheet`, `separator`, `header`, `missing`, `decimal`,
     `dates`, `encoding` and `keep_case`. Intervals become `pandas.Interval` and sets `frozenset`.

@@ -84,7 +84,7 @@ pub(super) fn years<'a>(
         let width = long.last().unwrap_or(to).max(to) - long.first().unwrap_or(from).min(from);
         (width, (to - PRESENT).abs())
     };
-    settled.map(under).or_else(|| (FAR_FUTURE - 199..=FAR_FUTURE - 99).map(under).min_by_key(cost))
+    settled.map(under).or_else(|| (1900..=FAR_FUTURE - 99).map(under).min_by_key(cost))
 }
 
 /// The same as [`parse`], where a year of two digits is one of the hundred from `first_year`.

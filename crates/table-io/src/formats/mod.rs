@@ -1,18 +1,69 @@
 //! From a file's bytes to a grid of text.
 
 pub(crate) mod arff;
+#[cfg(feature = "arrow")]
+mod arrow;
 pub(crate) mod cxt;
 pub(crate) mod delimited;
+pub(crate) mod jsonl;
 pub(crate) mod xlsx;
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::error::quoted;
 use crate::grid::line_at;
-use crate::{Error, Options};
+use crate::{Error, Options, limits};
+
+/// A format whose columns have types.
+#[derive(Clone, Copy)]
+pub(crate) enum Binary {
+    Parquet,
+    ArrowFile,
+    ArrowStream,
+}
+
+impl Binary {
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        // A header may well start with PAR1, but no text goes on with a zero byte.
+        let starts = [
+            (&b"PAR1"[..], Self::Parquet),
+            (b"ARROW1", Self::ArrowFile),
+            (b"\xff\xff\xff\xff", Self::ArrowStream),
+        ];
+        starts
+            .into_iter()
+            .find(|(start, _)| bytes.starts_with(start) && bytes.contains(&0))
+            .map(|(_, format)| format)
+    }
+
+    #[cfg(feature = "arrow")]
+    pub fn read(self, bytes: Vec<u8>) -> Result<irv_table::Table, Error> {
+        arrow::read(self, bytes)
+    }
+
+    #[cfg(not(feature = "arrow"))]
+    pub fn read(self, _: Vec<u8>) -> Result<irv_table::Table, Error> {
+        Err(Error::new("Parquet and Arrow files need the crate's feature `arrow`"))
+    }
+}
+
+/// The content of a gzipped file, or else the bytes as they are.
+pub(crate) fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, Error> {
+    if !bytes.starts_with(b"\x1f\x8b") {
+        return Ok(bytes);
+    }
+    let mut content = Vec::new();
+    let mut decoder =
+        flate2::read::MultiGzDecoder::new(&bytes[..]).take(limits::FILE_BYTES as u64 + 1);
+    decoder
+        .read_to_end(&mut content)
+        .map_err(|cause| Error::new(format!("it cannot be unpacked ({cause}); pack it again")))?;
+    Ok(content)
+}
 
 /// The text and its encoding. Unless one is given, bytes that are not UTF-8 are in that of the earlier
 /// table, if there was one.
