@@ -156,8 +156,7 @@ fn on_public_tables_the_suggested_cell_saves_more_than_a_random_one() {
         );
         ratios.push(suggested / random.max(1e-9));
     }
-    // It falls short on website_phishing, and on hmeq, where a gap means something in the known
-    // cases but nothing here.
+    assert!(ratios.iter().all(|&ratio| ratio > 1.0), "{ratios:?}");
     assert!(ratios.iter().filter(|&&ratio| ratio >= 1.5).count() >= 5, "{ratios:?}");
 }
 
