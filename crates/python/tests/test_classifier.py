@@ -175,3 +175,9 @@ def test_pending_columns_may_be_absent_and_a_shift_is_refused(model, cars):
         model.decide(litres)
     with pytest.warns(trisect.TrisectWarning, match="displacement"):
         assert len(model.decide(litres, allow_shift=True)) == len(cars)
+
+
+def test_a_list_of_mixed_rows_keeps_its_numbers():
+    rows = [[size / 7, "ab"[size % 2]] for size in range(200)]
+    model = ThreeWayClassifier().fit(rows, [size >= 100 for size in range(200)])
+    assert list(model.predict([[1.01, "a"], [25.01, "b"]])) == [False, True]

@@ -73,3 +73,10 @@ fn the_report_names_nobody() {
     folder.run("report t.csv -o r.html").ok();
     assert!(!folder.read("r.html").contains("person-"));
 }
+
+#[test]
+fn few_groups_make_few_folds_and_some_row_must_have_a_weight() {
+    let folder = with_table("site,w,x,y", 90, |row, x, _| format!("{},0,{x},{}", row % 3, x > 0.5));
+    assert!(folder.run("evaluate t.csv --group site").numbers("cost")[0] < 0.5);
+    folder.run("fit t.csv --weight w -o m").fails(1, "the weight of every row");
+}

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from . import _core
-from ._frames import Data, File, cells, columns_of, is_frame, label, to_table, unlabel
+from ._frames import Data, File, cells, columns_of, is_frame, keep_types, label, to_table, unlabel
 from ._options import Costs, request
 from ._results import to_frame
 
@@ -209,6 +209,7 @@ class ThreeWayClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Data, reset: bool) -> Data:
         if not is_frame(X):
+            X = keep_types(X)
             return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
         return validate_data(self, X, skip_check_array=True) if reset else X
 

@@ -26,13 +26,20 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "dtypes")
 
 
+def keep_types(data: Data) -> Data:
+    """NumPy would make text of the numbers in rows that also hold labels."""
+    if isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U":
+        return np.array(data, dtype=object)
+    return data
+
+
 def columns_of(data: Data) -> list[tuple[str, Any]]:
     """The name and the cells of each column."""
     if isinstance(data, pd.DataFrame):
         return [(str(name), series) for name, series in data.items()]
     if is_frame(data):
         return [(series.name, series) for series in data.get_columns()]
-    array = np.asarray(data)
+    array = np.asarray(keep_types(data))
     if array.ndim != 2:
         raise _core.TrisectError("the data must be a frame, or an array of rows and columns")
     return [(f"x{place}", column) for place, column in enumerate(array.T)]

@@ -75,7 +75,11 @@ fn weights(column: &Column) -> Result<Vec<f64>, Error> {
             "is no weight; give each row a number that is not negative",
         )),
     };
-    (0..column.rows()).map(weight).collect()
+    let weights: Vec<f64> = (0..column.rows()).map(weight).collect::<Result<_, _>>()?;
+    if weights.iter().all(|&weight| weight == 0.0) {
+        return Err(Error::cell(column, 0, "is the weight of every row; give some rows more"));
+    }
+    Ok(weights)
 }
 
 fn times(column: &Column) -> Result<(Vec<f64>, Unit), Error> {

@@ -72,9 +72,11 @@ pub fn evaluate(
     let method = learning.method()?;
     policy.check()?;
     let sampling = input.sampling.clone();
-    let folds = folds.unwrap_or(FOLDS);
     let (cases, known) = open_cases(input, listener)?;
     let decider = policy.resolve(cases.classes(), None, listener)?;
+    // Three groups make three folds.
+    let groups = cases.repeats().filter(|_| cases.structure().times.is_none());
+    let folds = folds.unwrap_or(groups.map_or(FOLDS, |groups| groups.subjects.clamp(2, FOLDS)));
 
     let test = test
         .map(|source| TestRows::read(source, &cases, &known.habits, &sampling, listener))
