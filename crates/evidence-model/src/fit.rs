@@ -62,7 +62,7 @@ impl Default for Method {
 pub enum Purpose {
     /// To be kept, and to describe itself.
     Final,
-    /// To predict one fold, and so without measuring its attributes.
+    /// To predict one fold, and so with only a rough measure of its attributes.
     Fold,
 }
 

@@ -15,7 +15,7 @@ pub(crate) use self::carried::Carried;
 pub(crate) use self::known::{KnownSheet, note_identifiers, note_undecided};
 pub(crate) use self::new_rows::{Expected, NewRows};
 pub use self::structure::Sampling;
-pub(crate) use self::structure::{Declared, find_repeats};
+pub(crate) use self::structure::{Declared, find_repeats, weights};
 use crate::{Error, Listener, is_saved_file};
 
 /// Where a table comes from.

@@ -66,7 +66,7 @@ impl Declared {
     }
 }
 
-fn weights(column: &Column) -> Result<Vec<f64>, Error> {
+pub(crate) fn weights(column: &Column) -> Result<Vec<f64>, Error> {
     let weight = |row| match column.cell(row) {
         Some(Cell::Number(weight)) if weight >= 0.0 => Ok(weight),
         _ => Err(Error::cell(

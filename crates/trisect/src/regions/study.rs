@@ -66,17 +66,9 @@ impl Study {
     ///
     /// # Errors
     ///
-    /// [`Error::Cell`] for a weight that is missing or negative.
+    /// [`Error::Cell`] for a weight that is missing or negative, or if all are 0.
     pub fn with_prior(mut self, weights: &Column) -> Result<Self, Error> {
-        let weight = |row| match weights.cell(row) {
-            Some(Cell::Number(weight)) if weight >= 0.0 => Ok(weight),
-            _ => Err(Error::cell(
-                weights,
-                row,
-                "is no weight; give each row a number that is not negative",
-            )),
-        };
-        self.prior = Some((0..self.table.rows()).map(weight).collect::<Result<_, _>>()?);
+        self.prior = Some(crate::input::weights(weights)?);
         Ok(self)
     }
 
